@@ -17,4 +17,7 @@ inline llvm::Error usageError(const llvm::Twine &Message) {
   return llvm::createStringError(std::make_error_code(std::errc::argument_out_of_domain), Message);
 }
 
+/// A failure whose cause has been printed already, by the compiler for example.
+inline llvm::Error alreadyReported() { return failure(""); }
+
 } // namespace cxo

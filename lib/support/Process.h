@@ -15,11 +15,24 @@ struct ProcessResult {
   std::string Stdout, Stderr;
 
   bool succeeded() const { return ExitCode == 0 && Signal.empty(); }
+  /// "exited with status 3" or "was ended by SIGSEGV".
+  std::string describeEnd() const;
 };
 
 /// Runs `Command`, whose first word is a path, with no input, and collects its output. Fails only
 /// if the program cannot be started. Safe to call from several threads.
 llvm::Expected<ProcessResult> runAndCapture(llvm::ArrayRef<std::string> Command);
+
+/// Runs `Command` with no input and sends both of its outputs to our stderr. If we are asked to
+/// stop meanwhile, the program is asked too, and we end by the same signal once it has gone.
+llvm::Expected<ProcessResult> runOnStderr(llvm::ArrayRef<std::string> Command);
+
+/// Turns this process into `Command`, so that its status and signals are ours. Returns only if the
+/// program cannot be started.
+llvm::Error replaceProcess(llvm::ArrayRef<std::string> Command);
+
+/// `Word` as a POSIX shell reads it back.
+std::string quoteWord(llvm::StringRef Word);
 
 /// `Command` as a POSIX shell reads it back.
 std::string quoteCommand(llvm::ArrayRef<std::string> Command);

@@ -40,7 +40,8 @@ struct ArchList {
 llvm::Expected<ArchList> parseArchList(llvm::StringRef Text);
 
 /// The architecture of the first local GPU, without a suffix; none with no driver or no GPU.
-/// A driver that is present and fails is an error.
+/// A driver that is present and fails is an error. CXO_NATIVE_ARCH (`sm_NN` or `none`) answers
+/// without asking the driver. A GPU newer than cxo counts as the last architecture before it.
 llvm::Expected<std::optional<GpuArch>> localGpuArch();
 
 } // namespace cxo

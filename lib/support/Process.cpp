@@ -1,0 +1,207 @@
+// LLVM's ExecuteAndWait can redirect only to files and hides which signal ended a program, so this
+// file uses posix_spawn and pipes.
+#include "support/Process.h"
+
+#include "support/Error.h"
+#include "support/Trace.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <vector>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+class Pipe {
+public:
+  Pipe() = default;
+  Pipe(const Pipe &) = delete;
+  Pipe &operator=(const Pipe &) = delete;
+  ~Pipe() {
+    closeWriteEnd();
+    if (Ends[0] >= 0)
+      ::close(Ends[0]);
+  }
+
+  bool open() { return ::pipe2(Ends.data(), O_CLOEXEC) == 0; }
+  int readEnd() const { return Ends[0]; }
+  int writeEnd() const { return Ends[1]; }
+  void closeWriteEnd() {
+    if (Ends[1] >= 0)
+      ::close(std::exchange(Ends[1], -1));
+  }
+
+private:
+  std::array<int, 2> Ends = {-1, -1};
+};
+
+Error cannotRun(ArrayRef<std::string> Command, int Code) {
+  return failure("cannot run '" + Command.front() + "': " + sys::StrError(Code));
+}
+
+std::vector<char *> argumentVector(ArrayRef<std::string> Command) {
+  std::vector<char *> Argv;
+  for (const std::string &Word : Command)
+    Argv.push_back(const_cast<char *>(Word.c_str()));
+  Argv.push_back(nullptr);
+  return Argv;
+}
+
+Expected<pid_t> spawn(ArrayRef<std::string> Command, int Stdout, int Stderr) {
+  assert(!Command.empty() && "a command needs a program");
+  trace("running " + quoteCommand(Command));
+
+  posix_spawn_file_actions_t Actions;
+  posix_spawn_file_actions_init(&Actions);
+  posix_spawn_file_actions_adddup2(&Actions, Stdout, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&Actions, Stderr, STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&Actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+
+  sigset_t NoSignals;
+  sigemptyset(&NoSignals);
+  posix_spawnattr_t Attributes;
+  posix_spawnattr_init(&Attributes);
+  posix_spawnattr_setsigmask(&Attributes, &NoSignals);
+  posix_spawnattr_setflags(&Attributes, POSIX_SPAWN_SETSIGMASK);
+
+  pid_t Child = 0;
+  int Code = ::posix_spawn(&Child, Command.front().c_str(), &Actions, &Attributes,
+                           argumentVector(Command).data(), environ);
+  posix_spawnattr_destroy(&Attributes);
+  posix_spawn_file_actions_destroy(&Actions);
+  if (Code != 0)
+    return cannotRun(Command, Code);
+  return Child;
+}
+
+void recordStatus(int Status, ProcessResult &Result) {
+  if (!WIFSIGNALED(Status)) {
+    Result.ExitCode = WEXITSTATUS(Status);
+    return;
+  }
+  int Number = WTERMSIG(Status);
+  const char *Name = ::sigabbrev_np(Number);
+  Result.Signal = Name ? std::string("SIG") + Name : "signal " + std::to_string(Number);
+  Result.ExitCode = 128 + Number;
+}
+
+/// Reads both pipes to their ends together, since a program blocks when either is full.
+void drain(const Pipe &Out, const Pipe &Err, ProcessResult &Result) {
+  std::array<pollfd, 2> Sources = {{{Out.readEnd(), POLLIN, 0}, {Err.readEnd(), POLLIN, 0}}};
+  std::array<std::string *, 2> Sinks = {&Result.Stdout, &Result.Stderr};
+  std::array<char, 16384> Buffer;
+  while (Sources[0].fd >= 0 || Sources[1].fd >= 0) {
+    if (sys::RetryAfterSignal(-1, ::poll, Sources.data(), Sources.size(), -1) < 0)
+      return;
+    for (auto [Source, Sink] : zip_equal(Sources, Sinks)) {
+      if (Source.revents == 0)
+        continue;
+      ssize_t Count = sys::RetryAfterSignal(-1, ::read, Source.fd, Buffer.data(), Buffer.size());
+      if (Count > 0)
+        Sink->append(Buffer.data(), Count);
+      else
+        Source.fd = -1;
+    }
+  }
+}
+
+} // namespace
+
+std::string ProcessResult::describeEnd() const {
+  return Signal.empty() ? "exited with status " + std::to_string(ExitCode)
+                        : "was ended by " + Signal;
+}
+
+Expected<ProcessResult> runAndCapture(ArrayRef<std::string> Command) {
+  Pipe Out, Err;
+  if (!Out.open() || !Err.open())
+    return cannotRun(Command, errno);
+  Expected<pid_t> Child = spawn(Command, Out.writeEnd(), Err.writeEnd());
+  if (!Child)
+    return Child.takeError();
+  Out.closeWriteEnd();
+  Err.closeWriteEnd();
+
+  ProcessResult Result;
+  drain(Out, Err, Result);
+  int Status = 0;
+  if (sys::RetryAfterSignal(-1, ::waitpid, *Child, &Status, 0) < 0)
+    return cannotRun(Command, errno);
+  recordStatus(Status, Result);
+  return Result;
+}
+
+Expected<ProcessResult> runOnStderr(ArrayRef<std::string> Command) {
+  sigset_t Watched, Before;
+  sigemptyset(&Watched);
+  for (int Number : {SIGCHLD, SIGHUP, SIGINT, SIGTERM})
+    sigaddset(&Watched, Number);
+  pthread_sigmask(SIG_BLOCK, &Watched, &Before);
+  scope_exit Unblock([&] { pthread_sigmask(SIG_SETMASK, &Before, nullptr); });
+
+  Expected<pid_t> Child = spawn(Command, STDERR_FILENO, STDERR_FILENO);
+  if (!Child)
+    return Child.takeError();
+
+  int Status = 0, Stop = 0;
+  pid_t Ended = 0;
+  while ((Ended = ::waitpid(*Child, &Status, WNOHANG)) == 0) {
+    // Another thread, such as the CUDA driver's, may take SIGCHLD: hence the time limit.
+    timespec Limit = {0, 20'000'000};
+    int Number = ::sigtimedwait(&Watched, nullptr, &Limit);
+    if (Number > 0 && Number != SIGCHLD) {
+      Stop = Number;
+      ::kill(*Child, Number);
+    }
+  }
+  if (Ended < 0)
+    return cannotRun(Command, errno);
+  if (Stop != 0)
+    ::raise(Stop); // Delivered when the signals are unblocked.
+
+  ProcessResult Result;
+  recordStatus(Status, Result);
+  return Result;
+}
+
+Error replaceProcess(ArrayRef<std::string> Command) {
+  trace("becoming " + quoteCommand(Command));
+  outs().flush();
+  ::execv(Command.front().c_str(), argumentVector(Command).data());
+  return cannotRun(Command, errno);
+}
+
+std::string quoteWord(StringRef Word) {
+  auto IsPlain = [](char C) { return isAlnum(C) || StringRef("%+,-./:=@_").contains(C); };
+  if (!Word.empty() && all_of(Word, IsPlain))
+    return Word.str();
+  std::string Quoted = "'";
+  for (char C : Word) {
+    if (C == '\'')
+      Quoted += "'\\''";
+    else
+      Quoted += C;
+  }
+  return Quoted + "'";
+}
+
+std::string quoteCommand(ArrayRef<std::string> Command) {
+  return join(map_range(Command, quoteWord), " ");
+}
+
+} // namespace cxo
