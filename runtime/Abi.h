@@ -183,6 +183,13 @@ struct CpuBlock {
   Dim3 BlockDim;
   Dim3 GridDim, BlockId;
   const CpuCalls *Calls;
+  /// The runtime's own.
+  void *Scheduler;
+  /// Aligned to 1024 bytes.
+  char *DynamicShared;
+  std::uint32_t DynamicSharedBytes;
+  /// Ones if the launch has no clusters.
+  Dim3 ClusterDim;
 };
 
 } // namespace cxo::abi

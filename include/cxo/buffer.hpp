@@ -1,0 +1,134 @@
+// Arrays in device memory.
+#pragma once
+
+#include <cxo/detail/runtime.hpp>
+#include <cxo/slice.hpp>
+#include <cxo/stream.hpp>
+
+#include <cstddef>
+#include <initializer_list>
+#include <type_traits>
+#include <vector>
+
+namespace cxo {
+
+template <class T> class buffer;
+
+namespace detail {
+
+template <class T> inline constexpr bool is_buffer = false;
+template <class T> inline constexpr bool is_buffer<buffer<T>> = true;
+
+// A contiguous range of T on the host: a vector, an array, a span or a string.
+template <class Range, class T>
+concept host_range = !is_buffer<std::remove_cvref_t<Range>> && requires(Range &range) {
+  std::size(range);
+  requires std::is_convertible_v<std::remove_pointer_t<decltype(std::data(range))>(*)[], T(*)[]>;
+};
+
+template <class Arg> constexpr const allocation *owner_of(const Arg &) noexcept { return nullptr; }
+template <class T> const allocation *owner_of(const buffer<T> &b) noexcept { return &b.memory_; }
+
+} // namespace detail
+
+// Owns `size()` elements on one device, aligned to 256 bytes. It is made in the order of a stream,
+// and may be used on any stream of that device once that one has got so far.
+//
+// It may be destroyed while kernels use it: the memory is released only after the work queued on
+// all streams by then. The destructor does not wait.
+template <class T> class buffer {
+  static_assert(std::is_trivially_copyable_v<T>, "a buffer's elements must be trivially copyable");
+  static_assert(!std::is_const_v<T>, "make the buffer const, and not its elements");
+  static_assert(alignof(T) <= detail::buffer_alignment, "a buffer aligns to at most 256 bytes");
+
+public:
+  using value_type = T;
+  using size_type = std::size_t;
+
+  // Belongs to no device, like a buffer that was moved from. Launches and copies refuse it.
+  buffer() = default;
+
+  // `count` elements with unspecified values.
+  [[nodiscard]] static buffer uninitialized(stream &s, std::size_t count) {
+    return buffer(detail::allocate(s, count, sizeof(T)), count);
+  }
+
+  // `count` elements whose bytes are all zero.
+  [[nodiscard]] static buffer zeroed(stream &s, std::size_t count) {
+    buffer result = uninitialized(s, count);
+    detail::fill_zero(s, result.memory_, count * sizeof(T));
+    return result;
+  }
+
+  // A copy of `values`, which may change or go as soon as this returns.
+  template <detail::host_range<const T> Range = std::initializer_list<T>>
+  [[nodiscard]] static buffer from_host(stream &s, const Range &values) {
+    buffer result = uninitialized(s, std::size(values));
+    result.copy_from(s, values);
+    return result;
+  }
+
+  buffer(buffer &&other) noexcept : memory_(other.memory_), size_(other.size_) {
+    other.memory_ = {};
+    other.size_ = 0;
+  }
+  buffer &operator=(buffer &&other) noexcept {
+    buffer taken(static_cast<buffer &&>(other));
+    std::swap(memory_, taken.memory_);
+    std::swap(size_, taken.size_);
+    return *this;
+  }
+  ~buffer() { detail::deallocate(memory_); }
+
+  std::size_t size() const noexcept { return size_; }
+  bool empty() const noexcept { return size_ == 0; }
+
+  // A device address: the host must not read or write through it.
+  T *data() noexcept { return static_cast<T *>(memory_.data); }
+  const T *data() const noexcept { return static_cast<const T *>(memory_.data); }
+
+  operator slice<const T>() const noexcept { return slice<const T>(data(), size_); }
+  operator slice<T>() noexcept { return slice<T>(data(), size_); }
+  template <class Space> operator disjoint_slice<T, Space>() noexcept {
+    return slice<T>(data(), size_);
+  }
+
+  // Overwrites the elements, after the work queued on `s`. Throws unless the sizes are equal.
+  template <detail::host_range<const T> Range = std::initializer_list<T>>
+  void copy_from(stream &s, const Range &values) {
+    detail::upload(s, memory_, size_, std::data(values), std::size(values), sizeof(T));
+  }
+
+  // Waits for `s`, throws its fault if it had one, and otherwise fills `values`, which must have
+  // the buffer's size.
+  template <detail::host_range<T> Range> void copy_to(stream &s, Range &&values) const {
+    detail::download(s, std::data(values), std::size(values), memory_, size_, sizeof(T));
+  }
+
+  // The same, into a new vector.
+  [[nodiscard]] std::vector<T> to_vector(stream &s) const {
+    if constexpr (std::is_default_constructible_v<T> && !std::is_same_v<T, bool>) {
+      std::vector<T> values(size_);
+      copy_to(s, values);
+      return values;
+    } else {
+      struct alignas(T) raw {
+        unsigned char bytes[sizeof(T)];
+      };
+      std::vector<raw> staged(size_);
+      detail::download(s, staged.data(), size_, memory_, size_, sizeof(T));
+      const T *first = reinterpret_cast<const T *>(staged.data());
+      return std::vector<T>(first, first + size_);
+    }
+  }
+
+private:
+  template <class U> friend const detail::allocation *detail::owner_of(const buffer<U> &) noexcept;
+
+  buffer(detail::allocation memory, std::size_t size) noexcept : memory_(memory), size_(size) {}
+
+  detail::allocation memory_;
+  std::size_t size_ = 0;
+};
+
+} // namespace cxo

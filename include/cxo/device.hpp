@@ -1,0 +1,43 @@
+// The processors that run kernels: NVIDIA GPUs, and the CPU device.
+#pragma once
+
+#include <cxo/detail/runtime.hpp>
+
+#include <cstddef>
+
+namespace cxo {
+
+// A handle, cheap to copy and safe to use from any thread. Devices live as long as the process.
+class device {
+public:
+  // The device that CXO_DEVICE names. If that is unset, the first GPU, or the CPU device on a
+  // machine with no driver or no GPU. A driver that is present and fails is an error.
+  device();
+
+  static device cpu();
+  static device cuda(unsigned ordinal = 0);
+
+  bool is_gpu() const noexcept;
+  // "NVIDIA H200" or "CPU". Valid for ever.
+  const char *name() const noexcept;
+
+  // The stack, in bytes a thread, for kernels with recursion, indirect calls or `alloca`. A thread
+  // that outgrows it faults. A new size holds for later launches.
+  std::size_t stack_size() const noexcept;
+  void set_stack_size(std::size_t bytes);
+
+  // The heap that `new` and `malloc` share in all kernels on this device. Changing it after the
+  // first launch of a kernel that allocates throws.
+  std::size_t heap_size() const noexcept;
+  void set_heap_size(std::size_t bytes);
+
+  friend bool operator==(const device &, const device &) = default;
+
+private:
+  friend detail::access;
+  explicit device(detail::device_state *state) noexcept : state_(state) {}
+
+  detail::device_state *state_;
+};
+
+} // namespace cxo

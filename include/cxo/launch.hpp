@@ -1,0 +1,89 @@
+// Starting kernels.
+//
+// A launch queues the kernel and may return before it has run. Arguments convert to the kernel's
+// parameters as in a call, and are copied. It throws, with nothing queued, if a writable slice
+// overlaps another slice, if a buffer belongs to another device or to none, or if the shape suits
+// neither the device nor the kernel. A grid of no blocks does nothing.
+#pragma once
+
+#include <cxo/detail/macros.hpp>
+#include <cxo/detail/primitives.hpp>
+#include <cxo/detail/signature.hpp>
+#include <cxo/dim3.hpp>
+#include <cxo/stream.hpp>
+
+#include <cstddef>
+
+namespace cxo {
+
+struct launch_config {
+  dim3 grid = {};  // in blocks
+  dim3 block = {}; // in threads
+  // Dynamic shared memory for each block, up to what the device has.
+  std::size_t shared_bytes = 0;
+  // The blocks that form a cluster. One block means the kernel's own declaration, if it has one.
+  dim3 cluster = {};
+  // Whether all blocks must run at once. Implied for a kernel that synchronises its grid.
+  bool cooperative = false;
+
+  // A one-dimensional launch with at least `count` threads.
+  static constexpr launch_config for_elements(std::size_t count,
+                                              unsigned block_size = 256) noexcept {
+    const std::size_t blocks = block_size ? count / block_size + (count % block_size != 0) : 0;
+    // Too many blocks must stay too many, for the launch to refuse.
+    return {.grid = {blocks < ~0U ? static_cast<unsigned>(blocks) : ~0U}, .block = {block_size}};
+  }
+};
+
+// Launches a function marked [[cxo::kernel]].
+template <auto Kernel, class... Args>
+  requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::none)
+void launch(stream &s, const launch_config &config, Args &&...args) {
+  detail::kernel_parameters<Kernel>::launch(
+      s, config, __cxo_descriptor(reinterpret_cast<const void *>(Kernel)),
+      static_cast<Args &&>(args)...);
+}
+
+// Launches a lambda or another function object; each thread calls its own copy. An `auto`
+// parameter receives a buffer as a `slice<T>`, or as a `slice<const T>` if the buffer is const.
+template <class F, class... Args>
+  requires(detail::closure_mismatch<F, Args...> == detail::mismatch::none)
+void launch(stream &s, const launch_config &config, F f, Args &&...args) {
+  detail::closure_parameters<F, Args...>::launch_closure(s, config, f,
+                                                         static_cast<Args &&>(args)...);
+}
+
+// The overloads below turn each mistake into an error at the caller's line.
+
+#define CXO_REFUSE_KERNEL(why, message)                                                            \
+  template <auto Kernel, class... Args>                                                            \
+    requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::why)                    \
+  CXO_REFUSED(message)                                                                             \
+  void launch(stream &, const launch_config &, Args &&...);
+#define CXO_REFUSE_CLOSURE(why, message)                                                           \
+  template <class F, class... Args>                                                                \
+    requires(detail::closure_mismatch<F, Args...> == detail::mismatch::why)                        \
+  CXO_REFUSED(message)                                                                             \
+  void launch(stream &, const launch_config &, F, Args &&...);
+#define CXO_REFUSE_BOTH(why, message)                                                              \
+  CXO_REFUSE_KERNEL(why, message) CXO_REFUSE_CLOSURE(why, message)
+
+CXO_REFUSE_BOTH(count, "the number of arguments is not the number of the kernel's parameters")
+CXO_REFUSE_BOTH(type, "an argument does not convert to the type of the kernel's parameter")
+CXO_REFUSE_BOTH(const_buffer, "a const buffer is passed where the kernel may write; take a "
+                              "cxo::slice<const T>, or pass a buffer that is not const")
+CXO_REFUSE_KERNEL(not_callable, "the template argument must be a function marked [[cxo::kernel]]; "
+                                "pass a lambda as cxo::launch(stream, config, lambda, ...)")
+CXO_REFUSE_CLOSURE(not_callable, "the third argument must be a lambda or a function object; name a "
+                                 "function as cxo::launch<kernel>(stream, config, ...)")
+CXO_REFUSE_CLOSURE(result, "a kernel must return void; write results to a slice")
+CXO_REFUSE_CLOSURE(reference, "a kernel cannot write to its arguments through a reference; take "
+                              "the parameter by value, and write results to a slice")
+CXO_REFUSE_CLOSURE(copy, "a kernel's captures and parameters must be trivially copyable; put a "
+                         "container's elements in a cxo::buffer and pass that")
+
+#undef CXO_REFUSE_BOTH
+#undef CXO_REFUSE_CLOSURE
+#undef CXO_REFUSE_KERNEL
+
+} // namespace cxo
