@@ -1,12 +1,13 @@
-if(NOT TARGET cxo_compiler)
-  return()
-endif()
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cxo ${sources})
 set_target_properties(cxo PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 target_compile_definitions(cxo PRIVATE CXO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cxo PRIVATE cxo_compiler cxo_toolchain)
+target_link_libraries(cxo PRIVATE cxo_toolchain)
+if(TARGET cxo_compiler)
+  target_link_libraries(cxo PRIVATE cxo_compiler)
+else()
+  set_target_properties(cxo PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK cxo "${PROJECT_BINARY_DIR}/bin/cxo++" SYMBOLIC)

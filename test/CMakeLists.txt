@@ -12,10 +12,18 @@ add_test(NAME lit COMMAND "${CXO_LIT}" --succinct --verbose
   --xunit-xml-output "${CMAKE_CURRENT_BINARY_DIR}/lit.xml" "${CMAKE_CURRENT_BINARY_DIR}")
 set_tests_properties(lit PROPERTIES RUN_SERIAL ON)
 
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# cxo_add_unit_tests(NAME LIBRARY...) builds the current folder's sources into one test program.
+function(cxo_add_unit_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_TIMEOUT 60)
+endfunction()
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/CMakeLists.txt)
-if(unit_tests)
-  find_package(GTest REQUIRED)
-endif()
 foreach(list_file IN LISTS unit_tests)
   cmake_path(GET list_file PARENT_PATH folder)
   add_subdirectory("${folder}")
