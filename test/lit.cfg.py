@@ -5,6 +5,7 @@ RUN lines are Bash with `pipefail`. The features are `gpu` (a GPU is present) an
 
 import ctypes
 import os
+import runpy
 import shlex
 import sys
 from pathlib import Path
@@ -64,6 +65,8 @@ config.substitutions += [
     ("%build", shlex.quote(str(build))),
     ("%python", shlex.quote(sys.executable)),
 ]
+
+runpy.run_path(str(source / "test/run_substitution.py"))["define_run"](config, lit_config)
 
 if has_gpu():
     config.available_features.add("gpu")
