@@ -1,0 +1,52 @@
+"""The lit format of test/cases: every header is a test at each level, such as NAME.hpp/O2.
+
+A case has no RUN lines. It is built into case_main.cpp for the default architectures, so ptxas
+assembles it too, and runs on the CPU device. `--param all-levels` adds unoptimised kernels.
+"""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import lit.formats
+import lit.Test
+import lit.TestRunner
+
+LEVELS = {"O2": ["-O2"], "O0": ["-O0"], "device-O0": ["-O0", "--device-opt=0"]}
+USUAL_LEVELS = ["O2", "O0"]
+MAIN = Path(__file__).parent / "Inputs/case_main.cpp"
+
+
+class CaseTest(lit.Test.Test):
+    """A test whose name is a file's path followed by an optimisation level."""
+
+    def getSourcePath(self) -> str:
+        return str(Path(super().getSourcePath()).parent)
+
+
+def commands(case: Path, level: str) -> list[str]:
+    flags = ["-std=c++20", *LEVELS[level], f"-I{case.parent}", f'-DCASE="{case.name}"', str(MAIN)]
+    build = f"%cxx {shlex.join(flags)} -o %t"
+    if modules := re.findall(r"^// pkg-config: (.+)$", case.read_text(), re.MULTILINE):
+        build = f"flags=$(pkg-config --cflags {' '.join(modules)}) && {build} $flags"
+    return [build, "%run %t"]
+
+
+class CaseFormat(lit.formats.FileBasedTest):
+    def __init__(self, preamble: list[str]) -> None:
+        self.preamble = preamble
+
+    def getTestsForPath(
+        self, suite: Any, path: tuple[str, ...], lit_config: Any, config: Any
+    ) -> Iterator[CaseTest]:
+        for _ in super().getTestsForPath(suite, path, lit_config, config):
+            for level in LEVELS if "all-levels" in lit_config.params else USUAL_LEVELS:
+                yield CaseTest(suite, (*path, level), config)
+
+    def execute(self, test: CaseTest, lit_config: Any) -> Any:
+        script = commands(Path(test.getSourcePath()), test.path_in_suite[-1])
+        return lit.TestRunner.executeShTest(
+            test, lit_config, useExternalSh=True, preamble_commands=self.preamble + script
+        )
