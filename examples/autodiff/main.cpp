@@ -4,6 +4,8 @@
 // needs: libboost1.81-dev
 #include <cxo/cxo.hpp>
 
+// By default Boost.Math computes a double in long double, which a GPU has to emulate.
+#define BOOST_MATH_PROMOTE_DOUBLE_POLICY false
 #include <boost/math/differentiation/autodiff.hpp>
 
 #include <cmath>
