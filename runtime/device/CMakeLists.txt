@@ -2,9 +2,20 @@
 # undefined. It is compiled for the host target and lowered with the user's code, so it is left
 # unoptimised apart from a clean-up that makes it quicker to load.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+list(FILTER sources EXCLUDE REGEX "^host/")
 
-set(flags -D__CXO__ -fPIC -fno-builtin -fno-stack-protector -ffp-contract=off
-  "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS host/PrintTables.cpp)
+try_run(status compiled SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/host/PrintTables.cpp" NO_CACHE
+  COMPILE_OUTPUT_VARIABLE log RUN_OUTPUT_VARIABLE tables)
+if(NOT compiled OR NOT status EQUAL 0)
+  message(FATAL_ERROR "cannot read the tables of the host's libstdc++:\n${log}")
+endif()
+file(CONFIGURE OUTPUT HostTables.h CONTENT "${tables}" @ONLY)
+
+set(flags -D__CXO__ -U_FORTIFY_SOURCE -fPIC -fno-builtin -fno-stack-protector
+  -ffp-contract=off -fno-exceptions -Xclang -mno-constructor-aliases
+  "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}"
+  "-isystem${CMAKE_CURRENT_BINARY_DIR}")
 set(llvm_bin "${CXO_LLVM_PREFIX}/bin")
 
 set(modules)
@@ -19,7 +30,8 @@ foreach(source IN LISTS sources)
   endif()
   set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${isa}")
   add_custom_command(OUTPUT "${module}"
-    COMMAND "${llvm_bin}/clang++" -std=c++20 -O2 -Xclang -disable-llvm-passes -emit-llvm
+    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} "${llvm_bin}/clang++"
+      -std=c++20 -O2 -Xclang -disable-llvm-passes -emit-llvm
       ${flags} ${isa} -Wall -Wextra $<$<BOOL:${CXO_WERROR}>:-Werror> -MD -MF "${module}.d"
       -c "${CMAKE_CURRENT_SOURCE_DIR}/${source}" -o "${module}"
     DEPENDS "${source}"
@@ -41,5 +53,5 @@ add_custom_command(OUTPUT "${CXO_LIBRARY_DIR}/device.bc"
 add_custom_target(cxo_device_library ALL DEPENDS "${CXO_LIBRARY_DIR}/device.bc")
 
 # Never built: it puts the sources in compile_commands.json, for clang-tidy and clangd.
-add_library(cxo_device_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+add_library(cxo_device_sources OBJECT EXCLUDE_FROM_ALL ${sources} host/PrintTables.cpp)
 target_compile_options(cxo_device_sources PRIVATE ${flags})
