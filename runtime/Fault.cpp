@@ -1,0 +1,48 @@
+#include "runtime/Fault.h"
+
+namespace cxo::rt {
+
+std::string describeCause(detail::site_kind Kind, const char *Text, std::uint64_t A,
+                          std::uint64_t B) {
+  const bool HasText = Text && *Text;
+  const std::string Prefix = HasText ? concat(Text, ": ") : "";
+  switch (Kind) {
+  case detail::site_kind::bounds:
+    return concat(Prefix, "index ", A, " is out of bounds for size ", B);
+  case detail::site_kind::heap:
+    return concat(Prefix, "the device heap has no room for ", Bytes{A},
+                  "; cxo::device::set_heap_size makes it larger");
+  case detail::site_kind::stack:
+    return concat(Prefix, "the stack outgrew ", Bytes{A},
+                  "; cxo::device::set_stack_size makes it larger");
+  case detail::site_kind::wait:
+    return concat(Prefix, "this thread waits for others that never arrive");
+  case detail::site_kind::message:
+    break;
+  }
+  return HasText ? Text : "a check failed";
+}
+
+ErrorInfo describeFault(const abi::FaultRecord &Record, std::string Cause) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto *Launched = reinterpret_cast<const detail::kernel_descriptor *>(Record.Launch & ~1ULL);
+  const abi::Image &Image = *Launched->Image;
+  const abi::Site Unknown = {Image.File, "", 0, detail::site_kind::message};
+  const abi::Site &Site = Record.Site < Image.Sites.Size ? Image.Sites[Record.Site] : Unknown;
+  if (Cause.empty())
+    Cause = describeCause(Site.Kind, Site.Text, Record.A, Record.B);
+
+  ErrorInfo Info = {.Kind = error_kind::fault,
+                    .Message = {},
+                    .Kernel = Image.Kernels[Launched->Index].Name,
+                    .File = Site.File,
+                    .Line = Site.Line,
+                    .Block = {Record.Block.X, Record.Block.Y, Record.Block.Z},
+                    .Thread = {Record.Thread.X, Record.Thread.Y, Record.Thread.Z}};
+  Info.Message = concat("kernel '", Info.Kernel, "' faulted at ", Info.File,
+                        Info.Line ? concat(":", Info.Line) : "", " in block ", Info.Block,
+                        ", thread ", Info.Thread, ": ", Cause);
+  return Info;
+}
+
+} // namespace cxo::rt

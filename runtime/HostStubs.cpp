@@ -1,0 +1,23 @@
+#include "runtime/HostStubs.h"
+
+#include "runtime/Fault.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+void cxo_host_misuse(const char *Primitive) noexcept {
+  std::fflush(stdout);
+  std::fprintf(stderr,
+               "cxo: error: host code reached '%s', which works only in a kernel\n"
+               "help: start a kernel with cxo::launch, and not with a call\n",
+               Primitive);
+  std::abort();
+}
+
+void cxo_host_fault(cxo::detail::site_kind Kind, const char *Text, std::uint64_t A,
+                    std::uint64_t B) noexcept {
+  std::fflush(stdout);
+  std::fprintf(stderr, "cxo: error: a check failed in host code: %s\n",
+               cxo::rt::describeCause(Kind, Text, A, B).c_str());
+  std::abort();
+}

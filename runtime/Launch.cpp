@@ -1,0 +1,159 @@
+// The checks of a launch. The compiler relies on what they prove, so nothing is queued before all
+// have passed. On the way to a launch they neither allocate nor lock.
+#include "runtime/Access.h"
+#include "runtime/Variables.h"
+
+#include <cxo/launch.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+namespace cxo {
+namespace {
+
+using namespace rt;
+
+template <class... Types>
+[[noreturn]] void invalid(const abi::Kernel &Kernel, const Types &...Parts) {
+  refuse(error_kind::invalid_launch, Kernel.Name, Parts...);
+}
+
+const abi::Kernel &kernelOf(const detail::kernel_descriptor &Descriptor, std::size_t Arguments) {
+  if (const std::uint32_t Version = Descriptor.Image->Version; Version != abi::Version)
+    fail(error_kind::unsupported, "a kernel's object has format ", Version,
+         " and this runtime reads format ", abi::Version,
+         "; link the program with the cxo that compiled it");
+  const abi::Kernel &Kernel = Descriptor.Image->Kernels[Descriptor.Index];
+  if (Kernel.Params.Size != Arguments)
+    invalid(Kernel, "it has ", Kernel.Params.Size, " parameters and was given ", Arguments,
+            " arguments");
+  return Kernel;
+}
+
+void checkOwners(const abi::Kernel &Kernel, const Device &Target,
+                 const detail::allocation *const *Owners) {
+  for (std::uint64_t Index = 0; Index < Kernel.Params.Size; ++Index) {
+    if (!Owners[Index] || Owners[Index]->device == &Target)
+      continue;
+    const char *Name = Kernel.Params[Index].Name;
+    const std::string Buffer = Name && *Name ? concat("the buffer for '", Name, "'")
+                                             : concat("the buffer for parameter ", Index + 1);
+    if (const auto *Other = static_cast<const Device *>(Owners[Index]->device))
+      invalid(Kernel, Buffer, " is on ", Other->Info.Id, " and the stream is on ", Target.Info.Id);
+    invalid(Kernel, Buffer, " was moved from or never allocated");
+  }
+}
+
+struct Extent {
+  std::uint64_t Begin, End;
+};
+
+Extent extentOf(const abi::Kernel &Kernel, const abi::SliceField &Field, void *const *Arguments) {
+  struct {
+    std::uint64_t Data, Size;
+  } Slice = {};
+  std::memcpy(&Slice, static_cast<const char *>(Arguments[Field.ParamIndex]) + Field.Offset,
+              sizeof Slice);
+  std::uint64_t End = 0;
+  if (__builtin_mul_overflow(Slice.Size, Field.ElementSize, &End) ||
+      __builtin_add_overflow(Slice.Data, End, &End))
+    invalid(Kernel, "'", Field.Name, "' has ", Slice.Size, " elements, which no memory can hold");
+  return {Slice.Data, End};
+}
+
+void checkOverlap(const abi::Kernel &Kernel, void *const *Arguments) {
+  for (const abi::SliceField &Written : Kernel.Slices) {
+    if (Written.Kind == abi::SliceKind::ReadOnly)
+      continue;
+    const Extent A = extentOf(Kernel, Written, Arguments);
+    for (const abi::SliceField &Other : Kernel.Slices) {
+      if (&Other == &Written)
+        continue;
+      const Extent B = extentOf(Kernel, Other, Arguments);
+      if (std::max(A.Begin, B.Begin) < std::min(A.End, B.End))
+        invalid(Kernel, "the writable slice '", Written.Name, "' overlaps '", Other.Name, "'");
+    }
+  }
+}
+
+bool within(dim3 Dim, dim3 Max) { return Dim.x <= Max.x && Dim.y <= Max.y && Dim.z <= Max.z; }
+
+void checkShape(const abi::Kernel &Kernel, const Properties &Info, const launch_config &Config) {
+  const dim3 Grid = Config.grid, Block = Config.block;
+  if (!within(Block, Info.Max.Block) || volume(Block) > Info.Max.BlockThreads)
+    invalid(Kernel, "the block ", Block, " is too large: ", Info.Id, " takes up to ",
+            Info.Max.Block, ", and ", Info.Max.BlockThreads, " threads in all");
+  if (volume(Block) == 0)
+    invalid(Kernel, "the block ", Block, " has no threads");
+  if (!within(Grid, Info.Max.Grid))
+    invalid(Kernel, "the grid ", Grid, " is too large: ", Info.Id, " takes up to ", Info.Max.Grid);
+  if (Kernel.MaxThreads && volume(Block) > Kernel.MaxThreads)
+    invalid(Kernel, "the block ", Block, " has more than the ", Kernel.MaxThreads,
+            " threads of the kernel's launch bounds");
+
+  if ((Kernel.GpuFlags | Kernel.CpuFlags) & detail::uses_index_1d)
+    if (Grid.y > 1 || Grid.z > 1 || Block.y > 1 || Block.z > 1)
+      invalid(Kernel, "it uses cxo::thread::index_1d(), which needs a one-dimensional launch, ",
+              "and the grid is ", Grid, " and the block ", Block);
+
+  const std::size_t Room = Info.Max.SharedBytes;
+  if (Config.shared_bytes > Room || Kernel.SharedBytes > Room - Config.shared_bytes)
+    invalid(Kernel, "it needs ", Kernel.SharedBytes, " bytes of static and ", Config.shared_bytes,
+            " of dynamic shared memory, and a block on ", Info.Id, " has ", Room);
+}
+
+dim3 checkCluster(const abi::Kernel &Kernel, const Properties &Info, const launch_config &Config) {
+  dim3 Cluster = Config.cluster;
+  if (const auto [X, Y, Z] = Kernel.Cluster; X != 0) {
+    const dim3 Declared = {X, Y, Z};
+    if (Cluster != dim3() && Cluster != Declared)
+      invalid(Kernel, "it declares the cluster ", Declared, " and the launch asks for ", Cluster);
+    Cluster = Declared;
+  }
+  if (Cluster == dim3())
+    return Cluster;
+
+  const unsigned Max = Info.Max.ClusterBlocks;
+  if (Max == 1)
+    refuse(error_kind::unsupported, Kernel.Name, Info.Name, " has no clusters; they need sm_90");
+  if (!within(Cluster, {Max, Max, Max}) || volume(Cluster) > Max || volume(Cluster) == 0)
+    invalid(Kernel, "the cluster ", Cluster, " must have from 1 to ", Max, " blocks");
+  const dim3 Grid = Config.grid;
+  if (Grid.x % Cluster.x || Grid.y % Cluster.y || Grid.z % Cluster.z)
+    invalid(Kernel, "the grid ", Grid, " is not a multiple of the cluster ", Cluster);
+  return Cluster;
+}
+
+} // namespace
+
+void detail::launch_kernel(stream &s, const launch_config &config, const kernel_descriptor *kernel,
+                           void **arguments, const allocation *const *owners, std::size_t count) {
+  Stream &On = access::get(s);
+  Device &Target = On.Owner;
+  const abi::Kernel &Kernel = kernelOf(*kernel, count);
+
+  checkOwners(Kernel, Target, owners);
+  checkOverlap(Kernel, arguments);
+  checkShape(Kernel, Target.Info, config);
+  const dim3 Cluster = checkCluster(Kernel, Target.Info, config);
+  if (volume(config.grid) == 0)
+    return;
+
+  Module &Code = Target.moduleOf(*kernel->Image);
+  if (!Code.Settled[kernel->Index].load(std::memory_order_acquire))
+    Target.variables().prepare(Code, kernel->Index);
+
+  const std::uint32_t Flags = Target.Info.IsGpu ? Kernel.GpuFlags : Kernel.CpuFlags;
+  On.launch({.Descriptor = *kernel,
+             .Kernel = Kernel,
+             .Code = Code,
+             .Flags = Flags,
+             .Grid = config.grid,
+             .Block = config.block,
+             .Cluster = Cluster,
+             .SharedBytes = static_cast<std::uint32_t>(config.shared_bytes),
+             .Cooperative = config.cooperative || (Flags & uses_grid_sync) != 0,
+             .Arguments = arguments});
+}
+
+} // namespace cxo

@@ -1,0 +1,51 @@
+// The functions behind `abi::CpuCalls`.
+#include "runtime/cpu/Printf.h"
+#include "runtime/cpu/Scheduler.h"
+
+#include <cstdio>
+
+namespace cxo::rt::cpu {
+namespace {
+
+void fault(const abi::CpuBlock *Block, std::uint32_t Site, std::uint64_t A, std::uint64_t B,
+           std::uint32_t X, std::uint32_t Y, std::uint32_t Z) noexcept {
+  abi::FaultRecord Where = {};
+  Where.A = A;
+  Where.B = B;
+  Where.Block = Block->BlockId;
+  Where.Thread = {X, Y, Z};
+  Where.Site = Site;
+  Scheduler::of(Block).fault(Where);
+}
+
+void poll(const abi::CpuBlock *Block) noexcept { Scheduler::of(Block).poll(); }
+
+void *allocate(const abi::CpuBlock *Block, std::size_t Size) noexcept {
+  return Scheduler::of(Block).job().DeviceHeap.allocate(Size);
+}
+
+void release(const abi::CpuBlock *Block, void *Memory) noexcept {
+  Scheduler::of(Block).job().DeviceHeap.release(Memory);
+}
+
+void writeText(const char *Text) noexcept { std::fputs(Text, stdout); }
+
+int printPacked(const char *Format, const void *Args) noexcept {
+  std::string Text;
+  const int Used = formatPacked(Text, Format, Args);
+  std::fwrite(Text.data(), 1, Text.size(), stdout);
+  return Used;
+}
+
+} // namespace
+
+const abi::CpuCalls Calls = {
+    .Fault = fault,
+    .Poll = poll,
+    .Allocate = allocate,
+    .Free = release,
+    .Write = writeText,
+    .Printf = printPacked,
+};
+
+} // namespace cxo::rt::cpu

@@ -1,0 +1,133 @@
+#include "runtime/cuda/CudaModule.h"
+
+#include "runtime/cuda/ChooseCode.h"
+
+#include <array>
+
+namespace cxo::rt::cuda {
+namespace {
+
+constexpr unsigned PortableClusterBlocks = 8;
+/// For the driver's `printf` and `malloc`, and for reporting a fault.
+constexpr std::size_t SystemStackBytes = 2048;
+
+[[noreturn]] void failForNoCode(const CudaDevice &Gpu, const abi::Image &Image) {
+  std::string Present;
+  for (const abi::Code &Code : Image.Codes)
+    Present += concat(Present.empty() ? "" : ", ", codeName(Code));
+  fail(error_kind::unsupported, Image.File, " has no code for ", Gpu.Info.Name, ", which is sm_",
+       Gpu.Arch, "; it has ", Present.empty() ? "code only for the CPU device" : Present,
+       "; add sm_", Gpu.Arch, " to its architectures");
+}
+
+} // namespace
+
+CudaModule::CudaModule(CudaDevice &Gpu, abi::Image &Image)
+    : Module(Gpu, Image), Gpu(Gpu), Functions(Image.Kernels.Size) {
+  const std::vector<const abi::Code *> Candidates = chooseCode(Image.Codes, Gpu.Arch);
+  if (Candidates.empty())
+    failForNoCode(Gpu, Image);
+
+  const CudaDevice::Scope Current(Gpu);
+  std::string Reasons;
+  for (const abi::Code *Code : Candidates) {
+    std::vector<char> Log(8192);
+    std::array Options = {JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSizeBytes};
+    std::array<void *, 2> Values = {Log.data(), toPointer(Log.size() - 1)};
+    const Result Status = Gpu.Api.cuModuleLoadDataEx(&Loaded, Code->Bytes.Data, Options.size(),
+                                                     Options.data(), Values.data());
+    if (Status == Result::Success) {
+      LargestFrame = Code->LargestFrame;
+      return;
+    }
+    if (isFatal(Status) || Status == Result::OutOfMemory)
+      Gpu.raise(Status, "cuModuleLoadDataEx");
+    Reasons += concat("\n", codeName(*Code), ": ", Gpu.Api.describe(Status));
+    if (Status == Result::UnsupportedPtxVersion)
+      Reasons += "; update the driver, or build with an older CUDA toolkit";
+    if (Log.front())
+      Reasons += concat("\n", Log.data());
+  }
+  fail(error_kind::unsupported, "the NVIDIA driver, which is for CUDA ", Gpu.Api.versionName(),
+       ", cannot load the kernels of ", Image.File, " on ", Gpu.Info.Name, Reasons);
+}
+
+void *CudaModule::addressOf(const abi::Variable &Variable) {
+  const CudaDevice::Scope Current(Gpu);
+  Address Memory = 0;
+  std::size_t Size = 0;
+  const Result Status = Gpu.Api.cuModuleGetGlobal(&Memory, &Size, Loaded, Variable.Symbol);
+  if (Status == Result::NotFound)
+    return nullptr;
+  Gpu.check(Status, "cuModuleGetGlobal");
+  return toPointer(Memory);
+}
+
+unsigned CudaModule::attribute(FunctionHandle Handle, FunctionAttribute Which) {
+  int Value = 0;
+  Gpu.check(Gpu.Api.cuFuncGetAttribute(&Value, Which, Handle), "cuFuncGetAttribute");
+  return Value;
+}
+
+void CudaModule::find(Function &Entry, const abi::Kernel &Kernel) {
+  const std::scoped_lock Guard(Lock);
+  if (Entry.Handle)
+    return;
+  FunctionHandle Handle = nullptr;
+  const Result Status = Gpu.Api.cuModuleGetFunction(&Handle, Loaded, Kernel.Symbol);
+  if (Status == Result::NotFound)
+    refuse(error_kind::unsupported, Kernel.Name, "it is missing from the code for sm_", Gpu.Arch,
+           " in ", Image.File);
+  Gpu.check(Status, "cuModuleGetFunction");
+  Entry.MaxThreads = attribute(Handle, FunctionAttribute::MaxThreadsPerBlock);
+  Entry.StaticShared = attribute(Handle, FunctionAttribute::SharedSizeBytes);
+  Entry.LocalBytes = attribute(Handle, FunctionAttribute::LocalSizeBytes);
+  Entry.DynamicShared = attribute(Handle, FunctionAttribute::MaxDynamicSharedSizeBytes);
+  Entry.Handle = Handle;
+}
+
+/// The limit only rises, so that no thread lowers it under another's launch.
+void CudaModule::allowShared(Function &Entry, const Launch &Work) {
+  const std::size_t Room = Gpu.Info.Max.SharedBytes;
+  if (Entry.StaticShared + Work.SharedBytes > Room)
+    refuse(error_kind::invalid_launch, Work.Kernel.Name, "it needs ", Entry.StaticShared,
+           " bytes of static and ", Work.SharedBytes, " of dynamic shared memory, and a block on ",
+           Gpu.Info.Id, " has ", Room);
+  const std::scoped_lock Guard(Lock);
+  if (Work.SharedBytes <= Entry.DynamicShared)
+    return;
+  Gpu.check(Gpu.Api.cuFuncSetAttribute(Entry.Handle, FunctionAttribute::MaxDynamicSharedSizeBytes,
+                                       static_cast<int>(Work.SharedBytes)),
+            "cuFuncSetAttribute");
+  Entry.DynamicShared = Work.SharedBytes;
+}
+
+FunctionHandle CudaModule::prepare(const Launch &Work) {
+  Function &Entry = Functions[Work.Descriptor.Index];
+  if (!Entry.Handle) [[unlikely]]
+    find(Entry, Work.Kernel);
+
+  if (volume(Work.Block) > Entry.MaxThreads) [[unlikely]]
+    refuse(error_kind::invalid_launch, Work.Kernel.Name, "with ",
+           attribute(Entry.Handle, FunctionAttribute::NumRegs), " registers a thread, a block on ",
+           Gpu.Info.Id, " holds ", Entry.MaxThreads, " threads, and the block is ", Work.Block,
+           "; use a smaller block, or give the kernel [[cxo::launch_bounds(", volume(Work.Block),
+           ")]]");
+  if (Work.SharedBytes > Entry.DynamicShared) [[unlikely]]
+    allowShared(Entry, Work);
+  if (volume(Work.Cluster) > PortableClusterBlocks && !Entry.LargeClusters) [[unlikely]] {
+    Gpu.check(Gpu.Api.cuFuncSetAttribute(Entry.Handle,
+                                         FunctionAttribute::NonPortableClusterSizeAllowed, 1),
+              "cuFuncSetAttribute");
+    Entry.LargeClusters = true;
+  }
+  return Entry.Handle;
+}
+
+// A function checks the stack once it has its frame, and may then call one that does not check.
+std::size_t CudaModule::stackNeeded(const Launch &Work, std::size_t Growth) const {
+  return Functions[Work.Descriptor.Index].LocalBytes + Growth + std::size_t{2} * LargestFrame +
+         SystemStackBytes;
+}
+
+} // namespace cxo::rt::cuda

@@ -1,0 +1,46 @@
+// An image loaded on a GPU.
+#pragma once
+
+#include "runtime/cuda/CudaDevice.h"
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+namespace cxo::rt::cuda {
+
+class CudaModule final : public Module {
+public:
+  /// Loads the best code that the GPU and its driver take, or throws with the reason for each.
+  CudaModule(CudaDevice &Gpu, abi::Image &Image);
+
+  void *addressOf(const abi::Variable &Variable) override;
+
+  /// The function to launch, once it is known to fit the launch and has been set up for it. The
+  /// device's context must be current.
+  FunctionHandle prepare(const Launch &Work);
+
+  /// The whole stack of a thread in a prepared kernel that may grow its own by `Growth`.
+  std::size_t stackNeeded(const Launch &Work, std::size_t Growth) const;
+
+private:
+  struct Function {
+    /// The next three members are set before this one.
+    std::atomic<FunctionHandle> Handle = nullptr;
+    unsigned MaxThreads = 0, StaticShared = 0, LocalBytes = 0;
+    std::atomic<unsigned> DynamicShared = 0;
+    std::atomic<bool> LargeClusters = false;
+  };
+
+  unsigned attribute(FunctionHandle Handle, FunctionAttribute Which);
+  void find(Function &Entry, const abi::Kernel &Kernel);
+  void allowShared(Function &Entry, const Launch &Work);
+
+  CudaDevice &Gpu;
+  ModuleHandle Loaded = nullptr;
+  std::uint32_t LargestFrame = 0;
+  std::mutex Lock;
+  std::vector<Function> Functions;
+};
+
+} // namespace cxo::rt::cuda
