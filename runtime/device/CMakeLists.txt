@@ -13,7 +13,7 @@ endif()
 file(CONFIGURE OUTPUT HostTables.h CONTENT "${tables}" @ONLY)
 
 set(flags -D__CXO__ -U_FORTIFY_SOURCE -fPIC -fno-builtin -fno-stack-protector
-  -ffp-contract=off -fno-exceptions -Xclang -mno-constructor-aliases
+  -ffp-contract=off -fno-exceptions -fno-strict-aliasing -Xclang -mno-constructor-aliases
   "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}"
   "-isystem${CMAKE_CURRENT_BINARY_DIR}")
 set(llvm_bin "${CXO_LLVM_PREFIX}/bin")
@@ -41,16 +41,27 @@ foreach(source IN LISTS sources)
   list(APPEND modules "${module}")
 endforeach()
 
+set(carry "${CMAKE_CURRENT_BINARY_DIR}/x86/Carry.bc")
+add_custom_command(OUTPUT "${carry}"
+  COMMAND "${llvm_bin}/clang++" -emit-llvm -Wno-override-module
+    -c "${CMAKE_CURRENT_SOURCE_DIR}/x86/Carry.ll" -o "${carry}"
+  DEPENDS x86/Carry.ll
+  COMMENT "Building device bitcode x86/Carry.ll"
+  VERBATIM)
+list(APPEND modules "${carry}")
+
 set(linked "${CMAKE_CURRENT_BINARY_DIR}/linked.bc")
 add_custom_command(OUTPUT "${CXO_LIBRARY_DIR}/device.bc"
   BYPRODUCTS "${linked}"
   COMMAND "${llvm_bin}/llvm-link" ${modules} -o "${linked}"
-  COMMAND "${llvm_bin}/opt" "-passes=function(sroa,early-cse)" "${linked}"
+  COMMAND "${llvm_bin}/opt" "-passes=always-inline,function(sroa,early-cse)"
+    -preserve-bc-uselistorder=false "${linked}"
     -o "${CXO_LIBRARY_DIR}/device.bc"
   DEPENDS ${modules}
   COMMENT "Linking the device library"
   VERBATIM)
 add_custom_target(cxo_device_library ALL DEPENDS "${CXO_LIBRARY_DIR}/device.bc")
+set_target_properties(cxo_device_library PROPERTIES CXO_MODULES "${modules}")
 
 # Never built: it puts the sources in compile_commands.json, for clang-tidy and clangd.
 add_library(cxo_device_sources OBJECT EXCLUDE_FROM_ALL ${sources} host/PrintTables.cpp)

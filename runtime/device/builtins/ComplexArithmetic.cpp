@@ -40,21 +40,22 @@ template <class T> Native<T> multiply(Complex<T> X, Complex<T> Y) {
   return toNative<T>(Z);
 }
 
+/// Scaling both by a power of two changes nothing but what would overflow or underflow.
+template <class T> void rescale(Complex<T> &X, Complex<T> &Y) {
+  const T Divisor = larger(abs(Y.Re), abs(Y.Im));
+  constexpr T Huge = Limits<T>::max() / 2;
+  constexpr T Epsilon = Limits<T>::epsilon();
+  const bool Tiny = smaller(abs(X.Re), abs(X.Im)) < Limits<T>::min() &&
+                    larger(Divisor, larger(abs(X.Re), abs(X.Im))) < Huge * Epsilon;
+  if (Divisor >= Huge || Divisor < Epsilon || Tiny) {
+    const T Factor = Divisor >= Huge ? T(0.5) : 1 / Epsilon;
+    X = times(Factor, X);
+    Y = times(Factor, Y);
+  }
+}
+
 /// Smith's method, which divides through by the larger part of the divisor.
 template <class T> Complex<T> quotient(Complex<T> X, Complex<T> Y) {
-  // Scaling both by a power of two changes nothing but what would overflow or underflow.
-  const T Divisor = larger(abs(Y.Re), abs(Y.Im));
-  const T Most = larger(Divisor, larger(abs(X.Re), abs(X.Im)));
-  constexpr T Boost = 1 / Limits<T>::epsilon();
-  if (Divisor >= Limits<T>::max() / 2 || (Most >= Limits<T>::max() / 2 && Divisor >= 1)) {
-    X = times(T(0.5), X);
-    Y = times(T(0.5), Y);
-  } else if (Most < Limits<T>::max() / (2 * Boost) &&
-             smaller(Divisor, smaller(abs(X.Re), abs(X.Im))) < Limits<T>::min() * Boost) {
-    X = times(Boost, X);
-    Y = times(Boost, Y);
-  }
-
   const bool Steep = abs(Y.Re) < abs(Y.Im);
   const T Big = Steep ? Y.Im : Y.Re;
   const T Small = Steep ? Y.Re : Y.Im;
@@ -76,6 +77,8 @@ Complex<float> quotient(Complex<float> X, Complex<float> Y) {
 }
 
 template <class T> Native<T> divide(Complex<T> X, Complex<T> Y) {
+  if constexpr (sizeof(T) > sizeof(float))
+    rescale(X, Y);
   Complex<T> Z = quotient(X, Y);
   if (isLost(Z)) {
     if (Y.Re == 0 && Y.Im == 0 && !isLost(X))

@@ -149,7 +149,8 @@ template <class T>
     Result = readFinite<T>(In, Negative, Form == chars_format::hex ? 16 : 10, Part);
   if (Result.End == 0)
     return {First, std::errc::invalid_argument};
-  if (Result.Overflowed || (Result.Underflowed && Result.Bits == 0))
+  constexpr bool RefusesSubnormals = _GLIBCXX_RELEASE < 13 && sizeof(T) > sizeof(double);
+  if (Result.Overflowed || (Result.Underflowed && (Result.Bits == 0 || RefusesSubnormals)))
     return {First + Result.End, std::errc::result_out_of_range};
   Value = fromBits<T>(Result.Bits | (Negative ? Format<T>::SignBit : 0));
   return {First + Result.End, std::errc()};
