@@ -34,8 +34,10 @@ Module::~Module() = default;
 
 void Stream::sync() {
   wait();
-  if (std::optional<ErrorInfo> Fault = takeFault())
+  if (std::optional<ErrorInfo> Fault = takeFault()) {
+    Owner.variables().reopenGuards(*this);
     throw makeError(std::move(*Fault));
+  }
 }
 
 void Stream::finish() noexcept {

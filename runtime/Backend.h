@@ -39,6 +39,8 @@ public:
 
   /// The device address of a variable's `Symbol`, or null if the code does not use it.
   virtual void *addressOf(const abi::Variable &Variable) = 0;
+  /// How many blocks of that kernel and shape a multiprocessor holds.
+  virtual unsigned occupancy(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes) = 0;
 
   /// `Image::Loaded` starts a list of the image's modules. Runtimes of several versions may walk
   /// it, so these two members stay first.
@@ -111,6 +113,9 @@ struct Properties {
   /// As CXO_DEVICE spells it.
   std::string Id;
   bool IsGpu = false;
+  /// 90 for sm_90, and 0 for the CPU device.
+  unsigned Arch = 0;
+  unsigned Multiprocessors = 0;
   std::size_t MemoryBytes = 0;
   Limits Max;
   std::size_t DefaultStackBytes = 0, DefaultHeapBytes = 0;

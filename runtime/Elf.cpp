@@ -49,7 +49,6 @@ std::optional<std::span<const char>> constantSegmentAt(const void *Address) {
   const auto Found = findSegment(Address, PF_W | PF_X);
   if (!Found)
     return std::nullopt;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return std::span(reinterpret_cast<const char *>(Found->Start), Found->Size);
 }
 

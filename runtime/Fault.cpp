@@ -24,7 +24,6 @@ std::string describeCause(detail::site_kind Kind, const char *Text, std::uint64_
 }
 
 ErrorInfo describeFault(const abi::FaultRecord &Record, std::string Cause) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto *Launched = reinterpret_cast<const detail::kernel_descriptor *>(Record.Launch & ~1ULL);
   const abi::Image &Image = *Launched->Image;
   const abi::Site Unknown = {Image.File, "", 0, detail::site_kind::message};

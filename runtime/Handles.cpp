@@ -13,6 +13,11 @@ device device::cuda(unsigned ordinal) { return device(&rt::cudaDevice(ordinal));
 bool device::is_gpu() const noexcept { return detail::access::get(*this).Info.IsGpu; }
 const char *device::name() const noexcept { return detail::access::get(*this).Info.Name.c_str(); }
 
+unsigned device::architecture() const noexcept { return detail::access::get(*this).Info.Arch; }
+unsigned device::multiprocessor_count() const noexcept {
+  return detail::access::get(*this).Info.Multiprocessors;
+}
+
 std::size_t device::stack_size() const noexcept { return detail::access::get(*this).stackBytes(); }
 void device::set_stack_size(std::size_t bytes) { detail::access::get(*this).setStackBytes(bytes); }
 std::size_t device::heap_size() const noexcept { return detail::access::get(*this).heapBytes(); }

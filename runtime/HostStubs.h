@@ -5,10 +5,8 @@
 
 #include <cstdint>
 
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 [[noreturn]] void cxo_host_misuse(const char *Primitive) noexcept;
 [[noreturn]] void cxo_host_fault(cxo::detail::site_kind Kind, const char *Text, std::uint64_t A,
                                  std::uint64_t B) noexcept;
 }
-// NOLINTEND(readability-identifier-naming)

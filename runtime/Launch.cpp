@@ -18,16 +18,12 @@ template <class... Types>
   refuse(error_kind::invalid_launch, Kernel.Name, Parts...);
 }
 
-const abi::Kernel &kernelOf(const detail::kernel_descriptor &Descriptor, std::size_t Arguments) {
+const abi::Kernel &kernelOf(const detail::kernel_descriptor &Descriptor) {
   if (const std::uint32_t Version = Descriptor.Image->Version; Version != abi::Version)
     fail(error_kind::unsupported, "a kernel's object has format ", Version,
          " and this runtime reads format ", abi::Version,
          "; link the program with the cxo that compiled it");
-  const abi::Kernel &Kernel = Descriptor.Image->Kernels[Descriptor.Index];
-  if (Kernel.Params.Size != Arguments)
-    invalid(Kernel, "it has ", Kernel.Params.Size, " parameters and was given ", Arguments,
-            " arguments");
-  return Kernel;
+  return Descriptor.Image->Kernels[Descriptor.Index];
 }
 
 void checkOwners(const abi::Kernel &Kernel, const Device &Target,
@@ -130,7 +126,10 @@ void detail::launch_kernel(stream &s, const launch_config &config, const kernel_
                            void **arguments, const allocation *const *owners, std::size_t count) {
   Stream &On = access::get(s);
   Device &Target = On.Owner;
-  const abi::Kernel &Kernel = kernelOf(*kernel, count);
+  const abi::Kernel &Kernel = kernelOf(*kernel);
+  if (Kernel.Params.Size != count)
+    invalid(Kernel, "it has ", Kernel.Params.Size, " parameters and was given ", count,
+            " arguments");
 
   checkOwners(Kernel, Target, owners);
   checkOverlap(Kernel, arguments);
@@ -154,6 +153,14 @@ void detail::launch_kernel(stream &s, const launch_config &config, const kernel_
              .SharedBytes = static_cast<std::uint32_t>(config.shared_bytes),
              .Cooperative = config.cooperative || (Flags & uses_grid_sync) != 0,
              .Arguments = arguments});
+}
+
+unsigned detail::resident_blocks(device on, const kernel_descriptor *kernel, dim3 block,
+                                 std::size_t shared_bytes) {
+  Device &Target = access::get(on);
+  checkShape(kernelOf(*kernel), Target.Info, {.block = block, .shared_bytes = shared_bytes});
+  return Target.moduleOf(*kernel->Image).occupancy(kernel->Index, block, shared_bytes) *
+         Target.Info.Multiprocessors;
 }
 
 } // namespace cxo

@@ -37,7 +37,6 @@ cxo_runtime_v1:
   .zero 8
   .popsection
 )");
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] cxo::rt::Registration *cxo_runtime_v1;
 
 namespace cxo::rt {

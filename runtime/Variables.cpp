@@ -4,6 +4,7 @@
 #include "runtime/Elf.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <span>
 #include <utility>
@@ -122,6 +123,8 @@ void VariableStore::aimAtInstance(Binding &Bound, const abi::Variable &Variable,
     return;
   void *Instance = instance(Variable.Host, Initial, Variable.Size, Variable.Align);
   Owner.write(Bound.Symbol, static_cast<const void *>(&Instance), sizeof Instance);
+  if (Variable.Size == sizeof(std::uint64_t) && std::strstr(Variable.Symbol, "_ZGV"))
+    Guards.insert(Instance);
   Bound.Filled = true;
 }
 
@@ -160,6 +163,22 @@ const char *VariableStore::constantData(const char *Host) {
     Copy = static_cast<const char *>(Memory) + Skew;
   }
   return Copy + (Host - Segment->data());
+}
+
+void VariableStore::reopenGuards(Stream &Faulted) {
+  const std::scoped_lock Guard(Lock);
+  if (Guards.empty())
+    return;
+  // A kernel on another stream may hold a guard rightly.
+  Owner.drain();
+  for (void *Instance : Guards) {
+    // The first byte says that the initialiser has finished, and the others that it has begun.
+    std::array<char, sizeof(std::uint64_t)> State = {};
+    const decltype(State) Open = {};
+    Faulted.download(State.data(), Instance, State.size());
+    if (State[0] == 0 && State != Open)
+      Owner.write(Instance, Open.data(), Open.size());
+  }
 }
 
 void *VariableStore::global(const detail::variable &Variable) {

@@ -6,6 +6,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 namespace cxo::rt {
@@ -16,6 +17,10 @@ public:
 
   /// Brings a kernel's variables up to date for a launch, or refuses the launch.
   void prepare(Module &Code, std::uint64_t KernelIndex);
+
+  /// After a fault: a thread that was initialising a function-local static has ended without
+  /// giving back the guard, and later kernels would wait for it.
+  void reopenGuards(Stream &Faulted);
 
   /// The device's instance of a `device_global`.
   void *global(const detail::variable &Variable);
@@ -49,6 +54,8 @@ private:
   Device &Owner;
   std::mutex Lock;
   std::map<const abi::Variable *, Binding> Bindings;
+  /// The instances that are guards of function-local statics.
+  std::set<void *> Guards;
   /// These three are keyed by host address.
   std::map<const void *, void *> Instances;
   std::map<const void *, Constant> Constants;

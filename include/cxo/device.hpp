@@ -20,14 +20,18 @@ public:
   bool is_gpu() const noexcept;
   // "NVIDIA H200" or "CPU". Valid for ever.
   const char *name() const noexcept;
+  // 90 for sm_90, and 0 for the CPU device.
+  unsigned architecture() const noexcept;
+  // For the CPU device, the number of cores that it uses.
+  unsigned multiprocessor_count() const noexcept;
 
   // The stack, in bytes a thread, for kernels with recursion, indirect calls or `alloca`. A thread
   // that outgrows it faults. A new size holds for later launches.
   std::size_t stack_size() const noexcept;
   void set_stack_size(std::size_t bytes);
 
-  // The heap that `new` and `malloc` share in all kernels on this device. Changing it after the
-  // first launch of a kernel that allocates throws.
+  // The heap that `new` and `malloc` share in all kernels on this device. Set it before any
+  // launch: the first from a source file with a kernel that allocates fixes it.
   std::size_t heap_size() const noexcept;
   void set_heap_size(std::size_t bytes);
 

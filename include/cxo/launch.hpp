@@ -53,6 +53,14 @@ void launch(stream &s, const launch_config &config, F f, Args &&...args) {
                                                          static_cast<Args &&>(args)...);
 }
 
+// How many blocks of a kernel the device runs at once: a grid that fills it, and on a GPU the
+// largest for a cooperative launch. Throws where a launch of such a block would.
+template <auto Kernel>
+unsigned max_resident_blocks(device on, dim3 block, std::size_t shared_bytes = 0) {
+  return detail::resident_blocks(on, __cxo_descriptor(reinterpret_cast<const void *>(Kernel)),
+                                 block, shared_bytes);
+}
+
 // The overloads below turn each mistake into an error at the caller's line.
 
 #define CXO_REFUSE_KERNEL(why, message)                                                            \

@@ -6,7 +6,6 @@
 
 #include <cstddef>
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 unsigned __cxo_thread_id(unsigned axis) noexcept;
 unsigned __cxo_block_id(unsigned axis) noexcept;
@@ -14,7 +13,6 @@ unsigned __cxo_block_dim(unsigned axis) noexcept;
 unsigned __cxo_grid_dim(unsigned axis) noexcept;
 std::size_t __cxo_index_1d() noexcept;
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace cxo {
 

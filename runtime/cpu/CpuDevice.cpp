@@ -25,6 +25,7 @@ Properties describe() {
   Properties Info;
   Info.Name = "CPU";
   Info.Id = "cpu";
+  Info.Multiprocessors = usableCores();
   Info.MemoryBytes = (System.totalram + System.totalswap) * System.mem_unit;
   Info.Max.StackBytes = std::size_t{64} << 20;
   Info.DefaultStackBytes = std::size_t{64} << 10;
@@ -87,6 +88,13 @@ class CpuModule final : public Module {
 public:
   using Module::Module;
   void *addressOf(const abi::Variable &Variable) override { return Variable.Cpu; }
+
+  /// Much as on a GPU, within what a cooperative launch takes.
+  unsigned occupancy(std::uint64_t, dim3 Block, std::uint32_t) override {
+    const std::uint64_t Threads =
+        std::min<std::uint64_t>(2048, MaxCooperativeThreads / Owner.Info.Multiprocessors);
+    return std::clamp<std::uint64_t>(Threads / volume(Block), 1, 32);
+  }
 };
 
 class CpuDevice final : public Device {

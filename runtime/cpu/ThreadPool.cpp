@@ -8,7 +8,6 @@
 #include <sched.h>
 
 namespace cxo::rt::cpu {
-namespace {
 
 unsigned usableCores() {
   cpu_set_t Allowed;
@@ -16,8 +15,6 @@ unsigned usableCores() {
     return CPU_COUNT(&Allowed);
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
-
-} // namespace
 
 ThreadPool::ThreadPool() : Size(usableCores()) {}
 

@@ -6,6 +6,9 @@
 
 namespace cxo::rt::cpu {
 
+/// The cores that this process may run on.
+unsigned usableCores();
+
 class ThreadPool {
 public:
   /// Work that any number of threads can share.

@@ -32,6 +32,8 @@ Properties describe(const Driver &Api, unsigned Ordinal, int Handle) {
   Info.Name = Name.data();
   Info.Id = concat("cuda:", Ordinal);
   Info.IsGpu = true;
+  Info.Arch = Get(ComputeCapabilityMajor) * 10 + Get(ComputeCapabilityMinor);
+  Info.Multiprocessors = Get(MultiprocessorCount);
   Info.Max.Grid = {Get(MaxGridDimX), Get(MaxGridDimY), Get(MaxGridDimZ)};
   Info.Max.Block = {Get(MaxBlockDimX), Get(MaxBlockDimY), Get(MaxBlockDimZ)};
   Info.Max.BlockThreads = Get(MaxThreadsPerBlock);
@@ -40,8 +42,7 @@ Properties describe(const Driver &Api, unsigned Ordinal, int Handle) {
     Info.Max.ClusterBlocks = 1;
 
   // The driver sets a stack aside for every thread that the GPU can hold.
-  const std::size_t Threads =
-      std::size_t{Get(MultiprocessorCount)} * Get(MaxThreadsPerMultiprocessor);
+  const std::size_t Threads = std::size_t{Info.Multiprocessors} * Get(MaxThreadsPerMultiprocessor);
   Info.DefaultStackBytes =
       std::clamp<std::size_t>(std::bit_floor(Info.MemoryBytes / 16 / Threads), 2 << 10, 16 << 10);
   Info.DefaultHeapBytes = std::min(std::bit_floor(Info.MemoryBytes / 32), std::size_t{1} << 30);
@@ -64,10 +65,7 @@ std::unique_ptr<Device> makeDevice(const Driver &Api, unsigned Ordinal) {
 }
 
 CudaDevice::CudaDevice(const Driver &Api, unsigned Ordinal, int Handle)
-    : Device(describe(Api, Ordinal, Handle)), Api(Api),
-      Arch(attribute(Api, Handle, DeviceAttribute::ComputeCapabilityMajor) * 10 +
-           attribute(Api, Handle, DeviceAttribute::ComputeCapabilityMinor)),
-      Multiprocessors(attribute(Api, Handle, DeviceAttribute::MultiprocessorCount)) {
+    : Device(describe(Api, Ordinal, Handle)), Api(Api) {
   check(Api.cuDevicePrimaryCtxRetain(&Context, Handle), "cuDevicePrimaryCtxRetain");
   const Scope Current(*this);
   check(Api.cuStreamCreate(&Transfers, StreamNonBlocking), "cuStreamCreate");

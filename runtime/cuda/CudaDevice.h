@@ -74,9 +74,6 @@ public:
   void reserveStack(std::size_t Size, const char *Kernel);
 
   const Driver &Api;
-  /// 90 for sm_90.
-  const unsigned Arch;
-  const unsigned Multiprocessors;
 
 private:
   std::unique_ptr<Stream> makeStream() override;

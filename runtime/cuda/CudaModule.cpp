@@ -16,15 +16,15 @@ constexpr std::size_t SystemStackBytes = 2048;
   for (const abi::Code &Code : Image.Codes)
     Present += concat(Present.empty() ? "" : ", ", codeName(Code));
   fail(error_kind::unsupported, Image.File, " has no code for ", Gpu.Info.Name, ", which is sm_",
-       Gpu.Arch, "; it has ", Present.empty() ? "code only for the CPU device" : Present,
-       "; add sm_", Gpu.Arch, " to its architectures");
+       Gpu.Info.Arch, "; it has ", Present.empty() ? "code only for the CPU device" : Present,
+       "; add sm_", Gpu.Info.Arch, " to its architectures");
 }
 
 } // namespace
 
 CudaModule::CudaModule(CudaDevice &Gpu, abi::Image &Image)
     : Module(Gpu, Image), Gpu(Gpu), Functions(Image.Kernels.Size) {
-  const std::vector<const abi::Code *> Candidates = chooseCode(Image.Codes, Gpu.Arch);
+  const std::vector<const abi::Code *> Candidates = chooseCode(Image.Codes, Gpu.Info.Arch);
   if (Candidates.empty())
     failForNoCode(Gpu, Image);
 
@@ -76,8 +76,8 @@ void CudaModule::find(Function &Entry, const abi::Kernel &Kernel) {
   FunctionHandle Handle = nullptr;
   const Result Status = Gpu.Api.cuModuleGetFunction(&Handle, Loaded, Kernel.Symbol);
   if (Status == Result::NotFound)
-    refuse(error_kind::unsupported, Kernel.Name, "it is missing from the code for sm_", Gpu.Arch,
-           " in ", Image.File);
+    refuse(error_kind::unsupported, Kernel.Name, "it is missing from the code for sm_",
+           Gpu.Info.Arch, " in ", Image.File);
   Gpu.check(Status, "cuModuleGetFunction");
   Entry.MaxThreads = attribute(Handle, FunctionAttribute::MaxThreadsPerBlock);
   Entry.StaticShared = attribute(Handle, FunctionAttribute::SharedSizeBytes);
@@ -87,34 +87,51 @@ void CudaModule::find(Function &Entry, const abi::Kernel &Kernel) {
 }
 
 /// The limit only rises, so that no thread lowers it under another's launch.
-void CudaModule::allowShared(Function &Entry, const Launch &Work) {
+void CudaModule::allowShared(Function &Entry, const abi::Kernel &Kernel,
+                             std::uint32_t SharedBytes) {
   const std::size_t Room = Gpu.Info.Max.SharedBytes;
-  if (Entry.StaticShared + Work.SharedBytes > Room)
-    refuse(error_kind::invalid_launch, Work.Kernel.Name, "it needs ", Entry.StaticShared,
-           " bytes of static and ", Work.SharedBytes, " of dynamic shared memory, and a block on ",
+  if (Entry.StaticShared + SharedBytes > Room)
+    refuse(error_kind::invalid_launch, Kernel.Name, "it needs ", Entry.StaticShared,
+           " bytes of static and ", SharedBytes, " of dynamic shared memory, and a block on ",
            Gpu.Info.Id, " has ", Room);
   const std::scoped_lock Guard(Lock);
-  if (Work.SharedBytes <= Entry.DynamicShared)
+  if (SharedBytes <= Entry.DynamicShared)
     return;
   Gpu.check(Gpu.Api.cuFuncSetAttribute(Entry.Handle, FunctionAttribute::MaxDynamicSharedSizeBytes,
-                                       static_cast<int>(Work.SharedBytes)),
+                                       static_cast<int>(SharedBytes)),
             "cuFuncSetAttribute");
-  Entry.DynamicShared = Work.SharedBytes;
+  Entry.DynamicShared = SharedBytes;
+}
+
+CudaModule::Function &CudaModule::fit(std::uint64_t KernelIndex, dim3 Block,
+                                      std::uint32_t SharedBytes) {
+  const abi::Kernel &Kernel = Image.Kernels[KernelIndex];
+  Function &Entry = Functions[KernelIndex];
+  if (!Entry.Handle) [[unlikely]]
+    find(Entry, Kernel);
+
+  if (volume(Block) > Entry.MaxThreads) [[unlikely]]
+    refuse(error_kind::invalid_launch, Kernel.Name, "with ",
+           attribute(Entry.Handle, FunctionAttribute::NumRegs), " registers a thread, a block on ",
+           Gpu.Info.Id, " holds ", Entry.MaxThreads, " threads, and the block is ", Block,
+           "; use a smaller block, or give the kernel [[cxo::launch_bounds(", volume(Block), ")]]");
+  if (SharedBytes > Entry.DynamicShared) [[unlikely]]
+    allowShared(Entry, Kernel, SharedBytes);
+  return Entry;
+}
+
+unsigned CudaModule::occupancy(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes) {
+  const CudaDevice::Scope Current(Gpu);
+  int Blocks = 0;
+  Gpu.check(Gpu.Api.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &Blocks, fit(KernelIndex, Block, SharedBytes).Handle,
+                static_cast<int>(volume(Block)), SharedBytes),
+            "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  return Blocks;
 }
 
 FunctionHandle CudaModule::prepare(const Launch &Work) {
-  Function &Entry = Functions[Work.Descriptor.Index];
-  if (!Entry.Handle) [[unlikely]]
-    find(Entry, Work.Kernel);
-
-  if (volume(Work.Block) > Entry.MaxThreads) [[unlikely]]
-    refuse(error_kind::invalid_launch, Work.Kernel.Name, "with ",
-           attribute(Entry.Handle, FunctionAttribute::NumRegs), " registers a thread, a block on ",
-           Gpu.Info.Id, " holds ", Entry.MaxThreads, " threads, and the block is ", Work.Block,
-           "; use a smaller block, or give the kernel [[cxo::launch_bounds(", volume(Work.Block),
-           ")]]");
-  if (Work.SharedBytes > Entry.DynamicShared) [[unlikely]]
-    allowShared(Entry, Work);
+  Function &Entry = fit(Work.Descriptor.Index, Work.Block, Work.SharedBytes);
   if (volume(Work.Cluster) > PortableClusterBlocks && !Entry.LargeClusters) [[unlikely]] {
     Gpu.check(Gpu.Api.cuFuncSetAttribute(Entry.Handle,
                                          FunctionAttribute::NonPortableClusterSizeAllowed, 1),

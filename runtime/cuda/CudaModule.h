@@ -15,6 +15,7 @@ public:
   CudaModule(CudaDevice &Gpu, abi::Image &Image);
 
   void *addressOf(const abi::Variable &Variable) override;
+  unsigned occupancy(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes) override;
 
   /// The function to launch, once it is known to fit the launch and has been set up for it. The
   /// device's context must be current.
@@ -34,7 +35,8 @@ private:
 
   unsigned attribute(FunctionHandle Handle, FunctionAttribute Which);
   void find(Function &Entry, const abi::Kernel &Kernel);
-  void allowShared(Function &Entry, const Launch &Work);
+  void allowShared(Function &Entry, const abi::Kernel &Kernel, std::uint32_t SharedBytes);
+  Function &fit(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes);
 
   CudaDevice &Gpu;
   ModuleHandle Loaded = nullptr;

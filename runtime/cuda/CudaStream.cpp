@@ -131,20 +131,18 @@ void CudaStream::submit(const Launch &Work, FunctionHandle Function) {
     Status = Api.cuLaunchKernelEx(&Config, Function, Work.Arguments, nullptr);
   }
   if (Status != Result::Success) [[unlikely]]
-    explainRefusal(Work, Function, Status);
+    explainRefusal(Work, Status);
   ++Queued;
 }
 
-void CudaStream::explainRefusal(const Launch &Work, FunctionHandle Function, Result Status) {
+void CudaStream::explainRefusal(const Launch &Work, Result Status) {
   const char *Name = Work.Kernel.Name;
   switch (Status) {
   case Result::CooperativeLaunchTooLarge: {
-    int Blocks = 0;
-    Gpu.check(Api.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                  &Blocks, Function, static_cast<int>(volume(Work.Block)), Work.SharedBytes),
-              "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+    const unsigned Blocks =
+        Work.Code.occupancy(Work.Descriptor.Index, Work.Block, Work.SharedBytes);
     refuse(error_kind::invalid_launch, Name, "the blocks of a cooperative launch must all run at ",
-           "once; ", Gpu.Info.Id, " holds at most ", Blocks * Gpu.Multiprocessors,
+           "once; ", Gpu.Info.Id, " holds at most ", Blocks * Gpu.Info.Multiprocessors,
            " of them, and the grid is ", Work.Grid);
   }
   case Result::InvalidClusterSize:

@@ -29,7 +29,7 @@ private:
   /// Checks a call that queues work.
   void queued(Result Status, const char *Call);
   void submit(const Launch &Work, FunctionHandle Function);
-  [[noreturn]] void explainRefusal(const Launch &Work, FunctionHandle Function, Result Status);
+  [[noreturn]] void explainRefusal(const Launch &Work, Result Status);
 
   CudaDevice &Gpu;
   const Driver &Api;

@@ -10,8 +10,6 @@
 
 namespace cxo::rt::cuda {
 
-// NOLINTBEGIN(performance-enum-size): these have the size of the driver's enumerations.
-
 enum class Result : int {
   Success = 0,
   InvalidValue = 1,
@@ -70,8 +68,6 @@ enum class PoolAttribute : int { ReleaseThreshold = 4 };
 enum class CaptureMode : int { Global = 0, Relaxed = 2 };
 enum class LaunchAttributeId : int { Cooperative = 2, ClusterDimension = 4 };
 
-// NOLINTEND(performance-enum-size)
-
 inline constexpr unsigned StreamNonBlocking = 1;
 inline constexpr unsigned EventDisableTiming = 2;
 inline constexpr unsigned HostAllocDeviceMap = 2;
@@ -87,7 +83,6 @@ using ModuleHandle = struct OpaqueModule *;
 using FunctionHandle = struct OpaqueFunction *;
 
 inline Address toAddress(const void *Memory) { return reinterpret_cast<Address>(Memory); }
-// NOLINTNEXTLINE(performance-no-int-to-ptr)
 inline void *toPointer(Address Memory) { return reinterpret_cast<void *>(Memory); }
 
 struct PoolProperties {

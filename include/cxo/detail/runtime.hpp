@@ -8,7 +8,9 @@
 
 namespace cxo {
 
+class device;
 class stream;
+struct dim3;
 struct launch_config;
 
 namespace detail {
@@ -51,6 +53,9 @@ void write_variable(stream &s, const variable &to, const void *from);
 inline constexpr std::size_t hidden_arguments = 2;
 void launch_kernel(stream &s, const launch_config &config, const kernel_descriptor *kernel,
                    void **arguments, const allocation *const *owners, std::size_t count);
+
+unsigned resident_blocks(device on, const kernel_descriptor *kernel, dim3 block,
+                         std::size_t shared_bytes);
 
 } // namespace detail
 } // namespace cxo

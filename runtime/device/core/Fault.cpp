@@ -53,8 +53,6 @@ constexpr unsigned RecordPolls = 1U << 14;
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
-
 CXO_PRIMITIVE [[noreturn]] void __cxo_raise(std::uint32_t Site, std::uint64_t A,
                                             std::uint64_t B) noexcept {
   if (detail::on_gpu())
@@ -71,5 +69,3 @@ CXO_PRIMITIVE std::uint32_t __cxo_stack_bytes() noexcept {
   const abi::StreamState *Stream = gpuStream();
   return Stream ? Stream->StackBytes : 1U << 30;
 }
-
-// NOLINTEND(bugprone-reserved-identifier)

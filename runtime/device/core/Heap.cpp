@@ -4,8 +4,6 @@
 using namespace cxo;
 using namespace cxo::core;
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
-
 // The compiler renames these to the driver's `malloc` and `free`.
 extern "C" void *__cxo_cuda_malloc(std::size_t Bytes) noexcept;
 extern "C" void __cxo_cuda_free(void *Memory) noexcept;
@@ -27,5 +25,3 @@ CXO_PRIMITIVE void __cxo_heap_free(void *Memory) noexcept {
   else
     cpuBlock()->Calls->Free(cpuBlock(), Memory);
 }
-
-// NOLINTEND(bugprone-reserved-identifier)

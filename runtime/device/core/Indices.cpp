@@ -15,8 +15,6 @@ CXO_INLINE unsigned along(unsigned Axis, const abi::Dim3 &Dim) {
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
-
 CXO_PRIMITIVE unsigned __cxo_thread_id(unsigned Axis) noexcept {
   if (detail::on_gpu())
     return Axis == 0 ? gpuThreadIdX() : Axis == 1 ? gpuThreadIdY() : gpuThreadIdZ();
@@ -45,5 +43,3 @@ CXO_PRIMITIVE std::size_t __cxo_index_1d() noexcept {
   __cxo_uses(detail::uses_index_1d);
   return std::size_t{__cxo_block_id(0)} * __cxo_block_dim(0) + __cxo_thread_id(0);
 }
-
-// NOLINTEND(bugprone-reserved-identifier)

@@ -4,7 +4,6 @@
 using namespace cxo;
 using namespace cxo::core;
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
 CXO_PRIMITIVE void __cxo_cpu_poll() noexcept {
   if (detail::on_gpu())
     return;

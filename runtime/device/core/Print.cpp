@@ -4,8 +4,6 @@
 using namespace cxo;
 using namespace cxo::core;
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
-
 // The compiler renames this to the driver's `vprintf`.
 extern "C" int __cxo_cuda_vprintf(const char *Format, const void *Args) noexcept;
 
@@ -22,5 +20,3 @@ CXO_PRIMITIVE void __cxo_write_stdout(const char *Text) noexcept {
   else
     cpuBlock()->Calls->Write(Text);
 }
-
-// NOLINTEND(bugprone-reserved-identifier)
