@@ -1,0 +1,71 @@
+// The controls of a stand-in for libcuda.so.1.
+//
+// It is as lazy as the driver's documentation allows: a stream does nothing until something waits
+// for it. Device memory is host memory, and kernels are host functions. It aborts on a use of
+// memory that is not allocated, and returns errors for the misuses that a real driver refuses.
+#pragma once
+
+#include "runtime/cuda/Driver.h"
+
+#include <cxo/dim3.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cxo::fake {
+
+using rt::cuda::Result;
+
+struct Shape {
+  dim3 Grid, Block, Cluster;
+  unsigned SharedBytes = 0;
+  bool Cooperative = false;
+};
+
+struct Kernel {
+  /// The hidden parameters too.
+  std::vector<std::size_t> ParamSizes;
+  /// Runs once for a launch. If it is empty, launches are only counted.
+  std::function<void(void *const *Arguments)> Body;
+  int MaxThreads = 1024, StaticShared = 0, LocalBytes = 0;
+  int DynamicShared = 48 << 10;
+  bool LargeClusters = false;
+};
+
+struct State {
+  int Version = 13000, Gpus = 2, Arch = 90;
+  bool HasPools = true;
+  std::size_t MemoryBytes = std::size_t{64} << 20;
+  /// The next call of each of these functions gives that result.
+  std::map<std::string, Result, std::less<>> Failures;
+  /// Every call that needs a context gives this, as after a trap.
+  Result Sticky = Result::Success;
+
+  /// Of every module.
+  std::map<std::string, Kernel> Kernels;
+  std::map<std::string, std::size_t> Globals;
+
+  /// The text of each image that was loaded. One that starts with "new" is refused.
+  std::vector<std::string> Loaded;
+  Shape LastLaunch;
+  unsigned Launches = 0, StreamsAlive = 0, HostAllocations = 0;
+  std::size_t StackLimit = 1024, HeapLimit = std::size_t{8} << 20;
+  bool HeapInUse = false;
+  /// Whether another library is capturing a graph, and whether a call has spoilt that.
+  bool Capturing = false, CaptureSpoilt = false;
+};
+
+State &state();
+
+bool isAllocated(const void *Memory);
+/// The address of a variable in the last module that was asked for it.
+void *global(const std::string &Name);
+/// Runs the queued work of all streams, the oldest stream first.
+void runEverything();
+/// The calling thread's.
+rt::cuda::ContextHandle &currentContext();
+
+} // namespace cxo::fake
