@@ -1,13 +1,19 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+find_package(CLI11 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cxo ${sources})
 set_target_properties(cxo PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 target_compile_definitions(cxo PRIVATE CXO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cxo PRIVATE cxo_toolchain)
+target_include_directories(cxo PRIVATE .)
+target_link_libraries(cxo PRIVATE cxo_doctor cxo_project CLI11::CLI11)
 if(TARGET cxo_compiler)
   target_link_libraries(cxo PRIVATE cxo_compiler)
 else()
   set_target_properties(cxo PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
+
+# CLI11 is large, and its speed does not matter.
+set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK cxo "${PROJECT_BINARY_DIR}/bin/cxo++" SYMBOLIC)

@@ -1,7 +1,8 @@
 // The entry point of `cxo` and `cxo++`.
+#include "CommandLine.h"
 #include "compile/Driver.h"
 #include "support/Console.h"
-#include "support/Error.h"
+#include "support/File.h"
 
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
@@ -11,6 +12,14 @@
 #include <vector>
 
 using namespace cxo;
+
+/// A result that did not arrive, on a full disk for example, is a failure.
+static llvm::Error flushResults() {
+  llvm::outs().flush();
+  const std::error_code Code = llvm::outs().error();
+  llvm::outs().clear_error();
+  return Code ? fileError("write to", "stdout", Code) : llvm::Error::success();
+}
 
 int main(int Argc, char **Argv) {
   llvm::InitLLVM Init(Argc, Argv);
@@ -22,6 +31,12 @@ int main(int Argc, char **Argv) {
     return runCompilerDriver(Args);
   if (!Args.empty() && Args.front() == "c++")
     return runCompilerDriver(llvm::ArrayRef(Args).drop_front());
+  if (Args == std::vector<std::string>{"help", "c++"})
+    return runCompilerDriver({"--help"});
 
-  return reportError(usageError("expected a subcommand\nhelp: try 'cxo c++ FILE'"));
+  const SubcommandPtr Subcommands[] = {makeNew(),      makeBuild(),   makeRun(),  makeTest(),
+                                       makePipeline(), makeInspect(), makeList(), makeClean(),
+                                       makeDoctor(),   makeSetup()};
+  llvm::Error Outcome = dispatch(Subcommands, Args);
+  return reportError(joinErrors(std::move(Outcome), flushResults()));
 }

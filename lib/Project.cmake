@@ -4,3 +4,10 @@ target_link_libraries(cxo_support PRIVATE spdlog::spdlog)
 cxo_add_library(cxo_toolchain toolchain)
 target_compile_definitions(cxo_toolchain PRIVATE CXO_LLVM_PREFIX="${CXO_LLVM_PREFIX}")
 target_link_libraries(cxo_toolchain PUBLIC cxo_support PRIVATE ${CMAKE_DL_LIBS})
+
+find_package(tomlplusplus REQUIRED)
+cxo_add_library(cxo_project project)
+target_link_libraries(cxo_project PUBLIC cxo_toolchain PRIVATE tomlplusplus::tomlplusplus)
+
+cxo_add_library(cxo_doctor doctor)
+target_link_libraries(cxo_doctor PUBLIC cxo_project)

@@ -4,12 +4,14 @@
 #include "llvm/Support/Format.h"
 
 #include <cstdlib>
+#include <utility>
 
 using namespace llvm;
 
 namespace cxo {
 
 static bool QuietStatus = false;
+static bool ProgressShown = false;
 
 bool wantsColor(const raw_ostream &Stream) {
   const char *NoColor = std::getenv("NO_COLOR");
@@ -30,17 +32,38 @@ void setQuiet(bool Quiet) { QuietStatus = Quiet; }
 
 bool isQuiet() { return QuietStatus; }
 
-void printStatus(StringRef Verb, const Twine &Detail) {
+static void printVerb(StringRef Verb, raw_ostream::Colors Color) {
   constexpr size_t VerbWidth = 12;
+  errs().indent(VerbWidth - std::min(VerbWidth, Verb.size()));
+  printBold(errs(), Color, Verb);
+}
+
+void printStatus(StringRef Verb, const Twine &Detail, raw_ostream::Colors Color) {
   if (QuietStatus)
     return;
-  errs().indent(VerbWidth - std::min(VerbWidth, Verb.size()));
-  printBold(errs(), raw_ostream::GREEN, Verb);
+  clearProgress();
+  printVerb(Verb, Color);
   errs() << (" " + Detail + "\n").str();
+}
+
+void showProgress(StringRef Verb, const Twine &Detail) {
+  if (QuietStatus || !errs().has_colors())
+    return;
+  clearProgress();
+  printVerb(Verb, raw_ostream::CYAN);
+  // The cursor returns at once, so that whatever follows an interruption overwrites the line.
+  errs() << (" " + Detail + "\r").str();
+  ProgressShown = true;
+}
+
+void clearProgress() {
+  if (std::exchange(ProgressShown, false))
+    errs() << "\r\x1b[K";
 }
 
 static void printMessage(StringRef Label, raw_ostream::Colors Color, StringRef Message) {
   outs().flush();
+  clearProgress();
   printBold(errs(), Color, Label + ": ");
   for (StringRef Line : split(Message.rtrim('\n'), '\n')) {
     if (Line.starts_with("help: ") || Line.starts_with("note: ")) {

@@ -17,7 +17,12 @@ void setQuiet(bool Quiet);
 bool isQuiet();
 
 /// One line of progress, such as "    Finished vecadd in 0.3 s".
-void printStatus(llvm::StringRef Verb, const llvm::Twine &Detail);
+void printStatus(llvm::StringRef Verb, const llvm::Twine &Detail,
+                 llvm::raw_ostream::Colors Color = llvm::raw_ostream::GREEN);
+
+/// On a terminal, a status line that stays until `clearProgress`; elsewhere, nothing.
+void showProgress(llvm::StringRef Verb, const llvm::Twine &Detail);
+void clearProgress();
 
 void printWarning(const llvm::Twine &Message);
 

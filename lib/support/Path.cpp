@@ -5,6 +5,7 @@
 #include "llvm/Support/Path.h"
 
 #include <cstdlib>
+#include <filesystem>
 
 using namespace llvm;
 
@@ -29,6 +30,10 @@ std::string absolutePath(StringRef Path, StringRef Base) {
 std::string realPath(StringRef Path) {
   SmallString<256> Result;
   return sys::fs::real_path(Path, Result) ? absolutePath(Path) : Result.str().str();
+}
+
+std::string relativePath(StringRef Path, StringRef Base) {
+  return std::filesystem::path(Path.str()).lexically_relative(Base.str());
 }
 
 std::string displayPath(StringRef Path) {

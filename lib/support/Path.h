@@ -17,6 +17,9 @@ std::string absolutePath(llvm::StringRef Path, llvm::StringRef Base = "");
 /// `Path` with every link resolved, or merely absolute if it does not exist.
 std::string realPath(llvm::StringRef Path);
 
+/// The way from the folder `Base` to `Path`. Both are absolute, and `Base` has no links.
+std::string relativePath(llvm::StringRef Path, llvm::StringRef Base);
+
 /// An absolute `Path` for people to read: relative if it lies in the working folder.
 std::string displayPath(llvm::StringRef Path);
 

@@ -19,6 +19,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,7 +63,18 @@ std::vector<char *> argumentVector(ArrayRef<std::string> Command) {
   return Argv;
 }
 
-Expected<pid_t> spawn(ArrayRef<std::string> Command, int Stdout, int Stderr) {
+std::vector<char *> environmentWith(ArrayRef<std::string> Changes) {
+  std::vector<char *> Entries = argumentVector(Changes);
+  for (char **Entry = environ; *Entry; ++Entry) {
+    StringRef Name = StringRef(*Entry).split('=').first;
+    if (none_of(Changes, [&](StringRef Change) { return Change.split('=').first == Name; }))
+      Entries.insert(Entries.end() - 1, *Entry);
+  }
+  return Entries;
+}
+
+Expected<pid_t> spawn(ArrayRef<std::string> Command, const ProcessOptions &Options, int Stdout,
+                      int Stderr) {
   assert(!Command.empty() && "a command needs a program");
   trace("running " + quoteCommand(Command));
 
@@ -71,6 +83,8 @@ Expected<pid_t> spawn(ArrayRef<std::string> Command, int Stdout, int Stderr) {
   posix_spawn_file_actions_adddup2(&Actions, Stdout, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&Actions, Stderr, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&Actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!Options.Folder.empty())
+    posix_spawn_file_actions_addchdir_np(&Actions, Options.Folder.c_str());
 
   sigset_t NoSignals;
   sigemptyset(&NoSignals);
@@ -80,8 +94,9 @@ Expected<pid_t> spawn(ArrayRef<std::string> Command, int Stdout, int Stderr) {
   posix_spawnattr_setflags(&Attributes, POSIX_SPAWN_SETSIGMASK);
 
   pid_t Child = 0;
-  int Code = ::posix_spawn(&Child, Command.front().c_str(), &Actions, &Attributes,
-                           argumentVector(Command).data(), environ);
+  int Code =
+      ::posix_spawn(&Child, Command.front().c_str(), &Actions, &Attributes,
+                    argumentVector(Command).data(), environmentWith(Options.Environment).data());
   posix_spawnattr_destroy(&Attributes);
   posix_spawn_file_actions_destroy(&Actions);
   if (Code != 0)
@@ -120,6 +135,21 @@ void drain(const Pipe &Out, const Pipe &Err, ProcessResult &Result) {
   }
 }
 
+/// Reads once and passes on each whole line. False at the end of the input.
+bool readLines(int Source, std::string &Pending, const std::function<void(StringRef)> &OnLine) {
+  std::array<char, 16384> Buffer;
+  ssize_t Count = sys::RetryAfterSignal(-1, ::read, Source, Buffer.data(), Buffer.size());
+  if (Count > 0)
+    Pending.append(Buffer.data(), Count);
+  else if (!Pending.empty())
+    Pending += '\n';
+  size_t Start = 0;
+  for (size_t End = 0; (End = Pending.find('\n', Start)) != std::string::npos; Start = End + 1)
+    OnLine(StringRef(Pending).slice(Start, End));
+  Pending.erase(0, Start);
+  return Count > 0;
+}
+
 } // namespace
 
 std::string ProcessResult::describeEnd() const {
@@ -127,11 +157,12 @@ std::string ProcessResult::describeEnd() const {
                         : "was ended by " + Signal;
 }
 
-Expected<ProcessResult> runAndCapture(ArrayRef<std::string> Command) {
+Expected<ProcessResult> runAndCapture(ArrayRef<std::string> Command,
+                                      const ProcessOptions &Options) {
   Pipe Out, Err;
   if (!Out.open() || !Err.open())
     return cannotRun(Command, errno);
-  Expected<pid_t> Child = spawn(Command, Out.writeEnd(), Err.writeEnd());
+  Expected<pid_t> Child = spawn(Command, Options, Out.writeEnd(), Err.writeEnd());
   if (!Child)
     return Child.takeError();
   Out.closeWriteEnd();
@@ -146,7 +177,7 @@ Expected<ProcessResult> runAndCapture(ArrayRef<std::string> Command) {
   return Result;
 }
 
-Expected<ProcessResult> runOnStderr(ArrayRef<std::string> Command) {
+Expected<ProcessResult> runOnStderr(ArrayRef<std::string> Command, const ProcessOptions &Options) {
   sigset_t Watched, Before;
   sigemptyset(&Watched);
   for (int Number : {SIGCHLD, SIGHUP, SIGINT, SIGTERM})
@@ -154,20 +185,32 @@ Expected<ProcessResult> runOnStderr(ArrayRef<std::string> Command) {
   pthread_sigmask(SIG_BLOCK, &Watched, &Before);
   scope_exit Unblock([&] { pthread_sigmask(SIG_SETMASK, &Before, nullptr); });
 
-  Expected<pid_t> Child = spawn(Command, STDERR_FILENO, STDERR_FILENO);
+  const int Signals = ::signalfd(-1, &Watched, SFD_CLOEXEC | SFD_NONBLOCK);
+  scope_exit CloseSignals([&] { ::close(Signals); });
+  Pipe Lines;
+  if (Signals < 0 || (Options.OnLine && !Lines.open()))
+    return cannotRun(Command, errno);
+  const int Output = Options.OnLine ? Lines.writeEnd() : STDERR_FILENO;
+  Expected<pid_t> Child = spawn(Command, Options, Output, Output);
   if (!Child)
     return Child.takeError();
+  Lines.closeWriteEnd();
 
+  std::array<pollfd, 2> Sources = {{{Signals, POLLIN, 0}, {Lines.readEnd(), POLLIN, 0}}};
+  std::string Pending;
   int Status = 0, Stop = 0;
   pid_t Ended = 0;
-  while ((Ended = ::waitpid(*Child, &Status, WNOHANG)) == 0) {
-    // Another thread, such as the CUDA driver's, may take SIGCHLD: hence the time limit.
-    timespec Limit = {0, 20'000'000};
-    int Number = ::sigtimedwait(&Watched, nullptr, &Limit);
-    if (Number > 0 && Number != SIGCHLD) {
-      Stop = Number;
-      ::kill(*Child, Number);
+  while (Sources[1].fd >= 0 || (Ended = ::waitpid(*Child, &Status, WNOHANG)) == 0) {
+    // Another thread may take SIGCHLD: hence the time limit.
+    if (::poll(Sources.data(), Sources.size(), 20) <= 0)
+      continue;
+    if (signalfd_siginfo Info;
+        ::read(Signals, &Info, sizeof Info) > 0 && Info.ssi_signo != SIGCHLD) {
+      Stop = static_cast<int>(Info.ssi_signo);
+      ::kill(*Child, Stop);
     }
+    if (Sources[1].revents != 0 && !readLines(Sources[1].fd, Pending, Options.OnLine))
+      Sources[1].fd = -1;
   }
   if (Ended < 0)
     return cannotRun(Command, errno);

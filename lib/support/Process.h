@@ -4,7 +4,9 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
+#include <functional>
 #include <string>
+#include <vector>
 
 namespace cxo {
 
@@ -19,13 +21,24 @@ struct ProcessResult {
   std::string describeEnd() const;
 };
 
+struct ProcessOptions {
+  /// The program's working folder, if not ours.
+  std::string Folder;
+  /// NAME=VALUE, on top of our environment.
+  std::vector<std::string> Environment;
+  /// For `runOnStderr`: gets each line of output, without its end, in place of stderr.
+  std::function<void(llvm::StringRef)> OnLine;
+};
+
 /// Runs `Command`, whose first word is a path, with no input, and collects its output. Fails only
 /// if the program cannot be started. Safe to call from several threads.
-llvm::Expected<ProcessResult> runAndCapture(llvm::ArrayRef<std::string> Command);
+llvm::Expected<ProcessResult> runAndCapture(llvm::ArrayRef<std::string> Command,
+                                            const ProcessOptions &Options = {});
 
 /// Runs `Command` with no input and sends both of its outputs to our stderr. If we are asked to
 /// stop meanwhile, the program is asked too, and we end by the same signal once it has gone.
-llvm::Expected<ProcessResult> runOnStderr(llvm::ArrayRef<std::string> Command);
+llvm::Expected<ProcessResult> runOnStderr(llvm::ArrayRef<std::string> Command,
+                                          const ProcessOptions &Options = {});
 
 /// Turns this process into `Command`, so that its status and signals are ours. Returns only if the
 /// program cannot be started.

@@ -3,7 +3,10 @@
 #include "support/Error.h"
 #include "support/Trace.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 #include <array>
+#include <csignal>
 
 #include <dlfcn.h>
 
@@ -78,6 +81,14 @@ Expected<std::optional<CudaDriver>> queryCudaDriver() {
     trace(Twine("no CUDA driver: ") + ::dlerror());
     return std::nullopt;
   }
+
+  // The driver's threads inherit this mask, which leaves Ctrl-C to the thread that waits for it.
+  sigset_t Stops, Before;
+  sigemptyset(&Stops);
+  for (int Number : {SIGHUP, SIGINT, SIGTERM})
+    sigaddset(&Stops, Number);
+  pthread_sigmask(SIG_BLOCK, &Stops, &Before);
+  scope_exit Unblock([&] { pthread_sigmask(SIG_SETMASK, &Before, nullptr); });
 
   DriverCalls Calls(Library);
   int Version = 0, Count = 0;

@@ -18,8 +18,6 @@ using namespace llvm;
 namespace cxo::toolchain {
 namespace {
 
-constexpr StringLiteral PtxasInToolkit = "bin/ptxas";
-constexpr StringLiteral LibdeviceInToolkit = "nvvm/libdevice/libdevice.10.bc";
 constexpr StringLiteral HowToGetCuda =
     "\nhelp: run 'cxo setup' to install it for this user, or set CUDA_HOME to a CUDA toolkit";
 
@@ -34,11 +32,6 @@ Expected<std::string> ownFile(StringRef Name) {
     return Path;
   return failure("cannot find '" + Path + "', which is part of cxo\n" +
                  "help: finish building cxo, or install it again");
-}
-
-std::optional<std::string> onPath(StringRef Name) {
-  ErrorOr<std::string> Path = sys::findProgramByName(Name);
-  return Path ? std::optional(absolutePath(*Path)) : std::nullopt;
 }
 
 /// A variable that names a tool is final: a wrong one is an error, not a reason to look elsewhere.
@@ -110,6 +103,11 @@ std::optional<std::string> cachedPart(StringRef Part) {
 
 } // namespace
 
+std::optional<std::string> onPath(StringRef Name) {
+  ErrorOr<std::string> Path = sys::findProgramByName(Name);
+  return Path ? std::optional(absolutePath(*Path)) : std::nullopt;
+}
+
 std::string cxoPath() {
   static const std::string Path =
       sys::fs::getMainExecutable("cxo", reinterpret_cast<void *>(&cxoPath));
@@ -141,6 +139,10 @@ Expected<std::string> cachedCudaDir() {
 }
 
 std::string clangPath() { return joinPath(CXO_LLVM_PREFIX, "bin/clang++"); }
+
+std::string clangHeadersDir() {
+  return joinPath(CXO_LLVM_PREFIX, "lib/clang", Twine(LLVM_VERSION_MAJOR), "include");
+}
 
 Expected<std::string> llc() {
   return environment("CXO_LLC").empty() ? llvmProgram("llc") : overriddenProgram("CXO_LLC");
@@ -185,6 +187,13 @@ Expected<std::string> pkgConfig() {
   return systemProgram("PKG_CONFIG", "pkg-config", "pkg-config");
 }
 
+Expected<std::string> pip() {
+  for (StringRef Name : {"pip3", "pip"})
+    if (std::optional<std::string> Path = onPath(Name))
+      return *Path;
+  return failure("cannot find 'pip3' on PATH\nhelp: install it: apt install python3-pip");
+}
+
 Expected<VersionTuple> ptxasVersion(const std::string &Path) {
   Expected<ProcessResult> Result = runAndCapture({Path, "--version"});
   if (!Result)
@@ -195,6 +204,19 @@ Expected<VersionTuple> ptxasVersion(const std::string &Path) {
   if (!Result->succeeded() || Version.tryParse(Release))
     return failure("'" + Path + " --version' does not name a CUDA release" + HowToGetCuda);
   return Version;
+}
+
+Expected<std::string> usablePtxas() {
+  Expected<std::string> Path = ptxas();
+  if (!Path)
+    return Path;
+  Expected<VersionTuple> Version = ptxasVersion(*Path);
+  if (!Version)
+    return Version.takeError();
+  if (*Version < OldestCuda)
+    return failure("'" + *Path + "' is from CUDA " + Version->getAsString() + ", and cxo needs " +
+                   OldestCuda.getAsString() + " or later" + HowToGetCuda);
+  return Path;
 }
 
 } // namespace cxo::toolchain

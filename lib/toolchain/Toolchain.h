@@ -5,6 +5,7 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/VersionTuple.h"
 
+#include <optional>
 #include <string>
 
 namespace cxo::toolchain {
@@ -25,18 +26,28 @@ llvm::Expected<std::string> cacheDir();
 /// Where `cxo setup` puts its CUDA parts, in the layout of a toolkit.
 llvm::Expected<std::string> cachedCudaDir();
 
+inline constexpr llvm::StringLiteral PtxasInToolkit = "bin/ptxas";
+inline constexpr llvm::StringLiteral LibdeviceInToolkit = "nvvm/libdevice/libdevice.10.bc";
+
 /// The `clang++` of the LLVM that cxo was built with. Clang's headers are found from this path.
 std::string clangPath();
+/// The folder of `stddef.h` and the other headers that come with Clang.
+std::string clangHeadersDir();
 llvm::Expected<std::string> llc();
 llvm::Expected<std::string> ptxas();
 llvm::Expected<std::string> libdevice();
 llvm::Expected<std::string> archiver();
 llvm::Expected<std::string> ninja();
 llvm::Expected<std::string> pkgConfig();
+llvm::Expected<std::string> pip();
+/// Any other program, from PATH.
+std::optional<std::string> onPath(llvm::StringRef Name);
 
 /// The oldest CUDA whose `ptxas` cxo works with.
 inline constexpr llvm::VersionTuple OldestCuda(12, 0);
 /// The CUDA release of the `ptxas` at `Path`, from running it.
 llvm::Expected<llvm::VersionTuple> ptxasVersion(const std::string &Path);
+/// As `ptxas`, but runs it, and fails if it is older than `OldestCuda`.
+llvm::Expected<std::string> usablePtxas();
 
 } // namespace cxo::toolchain

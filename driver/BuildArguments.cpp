@@ -1,0 +1,48 @@
+#include "BuildArguments.h"
+
+#include "support/Error.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace cxo {
+
+void BuildArguments::declare(OptionTable &Table) {
+  BuildOptions &Options = Request.Options;
+  Table.positional("WHAT", What, /*Required=*/false, WhatHelp);
+  Table.heading("Compilation");
+  Table.list("--arch", "LIST", Archs,
+             "sm_NN, sm_NNa, sm_NNf, native or cpu; by default native,cpu");
+  Table.flag("--release", Release, "Use the release profile, as by default");
+  Table.flag("--debug", Options.Debug, "Use the debug profile");
+  Table.number("--device-opt", Options.DeviceOpt, 0, 3, "Optimise kernels at level 0 to 3");
+  Table.flag("--no-fmad", Options.NoFmad, "Never fuse a multiplication and an addition in kernels");
+  Table.flag("--fast-math", Options.FastMath, "Let kernels trade accuracy for speed");
+  Table.flag("--lineinfo", Options.LineInfo, "Give kernels line tables, for profilers");
+  Table.flag("--unchecked-indexing", Options.UncheckedIndexing, "Drop the slices' bounds checks");
+  Table.flag("--remarks", Options.Remarks, "Say what the optimiser did to kernels");
+}
+
+void BuildArguments::declareWithJobs(OptionTable &Table) {
+  Table.flag("-v,--verbose", Request.Verbose, "Show each command, and why it runs");
+  Table.number("-j,--jobs", Jobs, 1, 4096, "Run at most N commands at once");
+  declare(Table);
+}
+
+Expected<Project> BuildArguments::open() {
+  if (Release && Request.Options.Debug)
+    return usageError("'--release' and '--debug' exclude each other");
+  if (!Archs.empty())
+    if (Error Failure = parseArchList(join(Archs, ",")).moveInto(Request.Options.Archs))
+      return Failure;
+  Request.Jobs = Jobs.value_or(0);
+  return openProject(What);
+}
+
+Error noTargets(const Project &Opened) {
+  return failure("'" + Opened.own().Name + "' has no executable or library\n" +
+                 "help: add src/main.cpp, or list [[executable]] or [[library]] in cxo.toml");
+}
+
+} // namespace cxo

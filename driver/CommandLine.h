@@ -1,0 +1,63 @@
+// How a subcommand declares its options. CLI11 does the parsing, in one file, since its header
+// takes longer to compile than all the subcommands together.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+} // namespace CLI
+
+namespace cxo {
+
+/// `Names` are as in "-j,--jobs". Each variable is set once the command line has been read.
+class OptionTable {
+public:
+  explicit OptionTable(CLI::App &App) : App(App) {}
+
+  void flag(const char *Names, bool &Value, const char *Help);
+  void text(const char *Names, const char *Placeholder, std::string &Value, const char *Help);
+  /// May be given more than once, or with commas.
+  void list(const char *Names, const char *Placeholder, std::vector<std::string> &Values,
+            const char *Help);
+  void number(const char *Names, std::optional<int> &Value, int Lowest, int Highest,
+              const char *Help);
+  void positional(const char *Name, std::string &Value, bool Required, const char *Help);
+  /// Takes all that follows `--`.
+  void trailing(std::vector<std::string> &Values, const char *Help);
+  /// Puts the options declared from now on under this heading.
+  void heading(const char *Title) { Heading = Title; }
+
+  std::vector<std::string> *Trailing = nullptr;
+
+private:
+  CLI::App &App;
+  const char *Heading = "Options";
+};
+
+class Subcommand {
+public:
+  Subcommand(const char *Name, const char *Summary) : Name(Name), Summary(Summary) {}
+  virtual ~Subcommand() = default;
+
+  virtual void declare(OptionTable &Table) = 0;
+  virtual llvm::Error run() = 0;
+
+  const char *const Name, *const Summary;
+};
+
+using SubcommandPtr = std::unique_ptr<Subcommand>;
+
+SubcommandPtr makeNew(), makeBuild(), makeRun(), makeTest(), makePipeline(), makeInspect(),
+    makeList(), makeClean(), makeDoctor(), makeSetup();
+
+/// Runs the subcommand that `Args` name, or prints the help or the version.
+llvm::Error dispatch(llvm::ArrayRef<SubcommandPtr> Subcommands, llvm::ArrayRef<std::string> Args);
+
+} // namespace cxo

@@ -1,0 +1,145 @@
+#include "project/Sources.h"
+
+#include "support/Error.h"
+#include "support/File.h"
+#include "support/Path.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <set>
+
+#include <fnmatch.h>
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+using Paths = std::set<std::string>;
+
+bool hasWildcard(StringRef Pattern) { return Pattern.find_first_of("*?") != StringRef::npos; }
+
+/// Only `*` and `?` are special in ours, unlike in fnmatch's.
+std::string toFnmatch(StringRef Pattern) {
+  std::string Escaped;
+  for (char C : Pattern) {
+    if (C == '[' || C == '\\')
+      Escaped += '\\';
+    Escaped += C;
+  }
+  return Escaped;
+}
+
+/// Follows a pattern one component at a time, keeping the paths that match so far.
+class Matcher {
+public:
+  explicit Matcher(StringRef Folder) : Folder(Folder) {}
+
+  Expected<Paths> step(const Paths &Current, StringRef Component) const {
+    Paths Next;
+    for (const std::string &Path : Current) {
+      if (!hasWildcard(Component))
+        Next.insert(joinPath(Path, Component));
+      else if (Error Failure =
+                   Component == "**" ? addFolders(Path, Next) : addEntries(Path, Component, Next))
+        return Failure;
+    }
+    return Next;
+  }
+
+private:
+  Error addEntries(StringRef Parent, StringRef Pattern, Paths &Found) const {
+    const std::string Full = absolutePath(Parent, Folder);
+    if (!sys::fs::is_directory(Full))
+      return Error::success();
+    const std::string Escaped = toFnmatch(Pattern);
+    std::error_code Code;
+    for (sys::fs::directory_iterator It(Full, Code), End; It != End && !Code; It.increment(Code)) {
+      const std::string Name = sys::path::filename(It->path()).str();
+      const std::string Path = joinPath(Parent, Name);
+      if (Path != "target" && ::fnmatch(Escaped.c_str(), Name.c_str(), FNM_PERIOD) == 0)
+        Found.insert(Path);
+    }
+    return Code ? fileError("read the folder", Full, Code) : Error::success();
+  }
+
+  Error addFolders(const std::string &Parent, Paths &Found) const {
+    if (!Found.insert(Parent).second)
+      return Error::success();
+    Paths Entries;
+    if (Error Failure = addEntries(Parent, "*", Entries))
+      return Failure;
+    for (const std::string &Entry : Entries) {
+      const std::string Full = absolutePath(Entry, Folder);
+      if (sys::fs::get_file_type(Full, /*Follow=*/false) == sys::fs::file_type::directory_file &&
+          !sys::fs::exists(joinPath(Full, ManifestName)))
+        if (Error Failure = addFolders(Entry, Found))
+          return Failure;
+    }
+    return Error::success();
+  }
+
+  StringRef Folder;
+};
+
+} // namespace
+
+bool isSourceName(StringRef Path) {
+  return is_contained({".cpp", ".cc", ".cxx", ".c++"}, sys::path::extension(Path));
+}
+
+Expected<std::vector<std::string>> matchSources(StringRef Folder, StringRef Pattern) {
+  SmallVector<StringRef> Components;
+  SplitString(Pattern, Components, "/");
+  erase(Components, ".");
+  if (!Components.empty() && Components.back() == "**")
+    Components.push_back("*");
+
+  Paths Current = {Pattern.starts_with('/') ? "/" : ""};
+  for (StringRef Component : Components)
+    if (Error Failure = Matcher(Folder).step(Current, Component).moveInto(Current))
+      return Failure;
+
+  std::vector<std::string> Files;
+  for (const std::string &Path : Current) {
+    if ((hasWildcard(Pattern) && !isSourceName(Path)) ||
+        !sys::fs::is_regular_file(absolutePath(Path, Folder)))
+      continue;
+    if (hasControlCharacter(Path))
+      return failure("the name of the source '" + Path + "' holds a control character");
+    Files.push_back(Path);
+  }
+  return Files;
+}
+
+Expected<std::optional<Target>> findDefaultTarget(const Package &Owner) {
+  Target Found;
+  Found.Name = Owner.Name;
+  if (Error Failure = matchSources(Owner.Folder, "src/**").moveInto(Found.Sources))
+    return Failure;
+  auto IsMain = [](StringRef Path) { return Path.rsplit('.').first == "src/main"; };
+  if (!Found.Sources.empty() && none_of(Found.Sources, IsMain))
+    Found.Kind = TargetKind::StaticLibrary;
+  if (Found.Sources.empty())
+    if (Error Failure = matchSources(Owner.Folder, "*").moveInto(Found.Sources))
+      return Failure;
+  if (Found.Sources.empty())
+    return std::nullopt;
+  return Found;
+}
+
+Expected<std::vector<Target>> findDefaultTests(const Package &Owner) {
+  Expected<std::vector<std::string>> Files = matchSources(Owner.Folder, "tests/*");
+  if (!Files)
+    return Files.takeError();
+  std::vector<Target> Tests;
+  for (const std::string &File : *Files)
+    Tests.push_back({("test-" + sys::path::stem(File)).str(), TargetKind::Test, {File}, {}, {}});
+  return Tests;
+}
+
+} // namespace cxo
