@@ -115,7 +115,9 @@ template <class T>
   return Out.write(Notation);
 }
 
-/// With no `Form`, takes the shorter of fixed and scientific notation.
+/// Whichever of fixed and scientific notation is shorter.
+constexpr chars_format Shorter = chars_format::fixed & chars_format::scientific;
+
 template <class T>
 [[gnu::noinline]] std::to_chars_result writeShortest(Output Out, Wide X, chars_format Form) {
   if (X.isNaN() || X.isInfinite() || Form == chars_format::hex)
@@ -128,7 +130,7 @@ template <class T>
   bool UseFixed = Form == chars_format::fixed;
   if (Form == chars_format::general)
     UseFixed = isBetween(Digits.exponent(), -4, 5);
-  else if (Form == chars_format())
+  else if (Form == Shorter)
     UseFixed = Fixed.length() <= Scientific.length();
   // A large integer is written exactly, not padded with zeros.
   if (UseFixed && X.Exponent >= Format<T>::Precision)
@@ -159,10 +161,9 @@ template <class T>
 } // namespace
 } // namespace cxo::device
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CXO_DEFINE(T)                                                                              \
   std::to_chars_result std::to_chars(char *First, char *Last, T Value) noexcept {                  \
-    return to_chars(First, Last, Value, chars_format());                                           \
+    return to_chars(First, Last, Value, cxo::device::Shorter);                                     \
   }                                                                                                \
   std::to_chars_result std::to_chars(char *First, char *Last, T Value,                             \
                                      chars_format Form) noexcept {                                 \
@@ -178,7 +179,6 @@ template <class T>
                                          chars_format Form) noexcept {                             \
     return cxo::device::read(First, Last, Value, Form);                                            \
   }
-// NOLINTEND(bugprone-macro-parentheses)
 CXO_DEFINE(float)
 CXO_DEFINE(double)
 CXO_DEFINE(long double)

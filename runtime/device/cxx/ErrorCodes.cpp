@@ -5,6 +5,7 @@
 #include <cstring>
 #include <system_error>
 
+std::system_error::~system_error() noexcept = default;
 std::error_category::~error_category() = default;
 
 std::__cow_string std::error_category::_M_message(int Value) const { return {message(Value)}; }

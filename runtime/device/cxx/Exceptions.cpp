@@ -4,6 +4,7 @@
 #include "runtime/device/support/Fault.h"
 
 #include <cstring>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <new>
@@ -18,11 +19,15 @@ extern "C" {
 [[noreturn]] void __cxa_throw_bad_array_new_length() { fault("std::bad_array_new_length"); }
 }
 
-// No exception is ever in flight.
+// No exception is ever in flight, so every `exception_ptr` that a kernel makes is null.
 int std::uncaught_exceptions() noexcept { return 0; }
 bool std::uncaught_exception() noexcept { return false; }
+std::exception_ptr std::current_exception() noexcept { return {}; }
+void std::exception_ptr::_M_addref() noexcept {}
+void std::exception_ptr::_M_release() noexcept {}
+void std::rethrow_exception(exception_ptr) { fault("std::rethrow_exception was called"); }
+std::nested_exception::~nested_exception() noexcept = default;
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CXO_PLAIN(Class, What)                                                                     \
   std::Class::~Class() noexcept = default;                                                         \
   const char *std::Class::what() const noexcept { return What; }
@@ -79,4 +84,3 @@ CXO_DERIVED(out_of_range, logic_error)
 CXO_DERIVED(range_error, runtime_error)
 CXO_DERIVED(overflow_error, runtime_error)
 CXO_DERIVED(underflow_error, runtime_error)
-// NOLINTEND(bugprone-macro-parentheses)

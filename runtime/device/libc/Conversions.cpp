@@ -27,7 +27,6 @@ template <class T, class Char> T toReal(const Char *String, const Char **End) {
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CXO_INTEGER(Char, Name, Signed)                                                            \
   U64 Name(const Char *String, const Char **End, int Base) noexcept {                              \
     return toInteger(String, End, {Base, Signed});                                                 \
@@ -47,7 +46,6 @@ template <class T, class Char> T toReal(const Char *String, const Char **End) {
   CXO_REAL(Char, Str##tof, float)                                                                  \
   CXO_REAL(Char, Str##tod, double)                                                                 \
   CXO_REAL(Char, Str##told, long double)
-// NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 

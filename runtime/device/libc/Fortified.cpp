@@ -14,7 +14,6 @@ CXO_INLINE void require(Size Needed, Size Room) {
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 /// For a function that writes `Needed` characters.
 #define CXO_COPY(Char, Name, Needed)                                                               \
   Char *Name(Char *, const Char *) noexcept;                                                       \
@@ -38,7 +37,6 @@ CXO_INLINE void require(Size Needed, Size Room) {
   CXO_COUNTED(Char *, Char, const Char *, Mem##pcpy, N)                                            \
   CXO_COUNTED(Size, Char, const Char *, Str##lcpy, N)                                              \
   CXO_COUNTED(Size, Char, const Char *, Str##lcat, N)
-// NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 

@@ -21,6 +21,7 @@ inline constexpr Size Unbounded = ~Size(0);
 
 /// Linux's values of `errno`.
 enum ErrorNumber : std::uint8_t {
+  NoError = 0,
   NoMemory = 12,
   InvalidArgument = 22,
   OutOfRange = 34,

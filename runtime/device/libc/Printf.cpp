@@ -314,7 +314,7 @@ template <class Char, class Sink>
 [[gnu::noinline]] int print(Sink &Out, const Char *Format, va_list List) {
   Arguments Args;
   va_copy(Args.List, List);
-  ErrorNumber Error{};
+  ErrorNumber Error = NoError;
   for (; *Format && !Error; ++Format) {
     if (*Format != '%') {
       Out.put(*Format);

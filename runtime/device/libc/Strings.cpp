@@ -139,7 +139,6 @@ template <class Char> Char *nextToken(Char *Text, const Char *Separators, Char *
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CXO_DEFINE(Char, Int, Str, Stp, Mem)                                                       \
   Size Str##len(const Char *Text) noexcept { return length(Text); }                                \
   Size Str##nlen(const Char *Text, Size Limit) noexcept { return length(Text, Limit); }            \
@@ -192,7 +191,6 @@ template <class Char> Char *nextToken(Char *Text, const Char *Separators, Char *
     return Used + copyTruncated(To + Used, From, N - Used);                                        \
   }                                                                                                \
   Char *Str##dup(const Char *Text) noexcept { return duplicate(Text, length(Text)); }
-// NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 

@@ -11,12 +11,10 @@ template <class T> struct Complex {
 };
 
 template <class T> struct NativeComplex;
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CXO_NATIVE(T)                                                                              \
   template <> struct NativeComplex<T> {                                                            \
     using Type = _Complex T;                                                                       \
   };
-// NOLINTEND(bugprone-macro-parentheses)
 CXO_NATIVE(float)
 CXO_NATIVE(double)
 CXO_NATIVE(long double)

@@ -166,7 +166,6 @@ template <class T> int gammaSign(T Value) {
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CXO_SELECT(T, Name, Wanted)                                                                \
   T Name(T X, T Y) noexcept { return select(X, Y, Wanted); }
 
@@ -212,7 +211,6 @@ template <class T> int gammaSign(T Value) {
   CXO_SELECT(T, fmaximum_mag_num##S, Greatest | ByMagnitude | SkipNaN)                             \
   CXO_SELECT(T, fminmag##S, Least | ByMagnitude | SkipNaN)                                         \
   CXO_SELECT(T, fmaxmag##S, Greatest | ByMagnitude | SkipNaN)
-// NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 

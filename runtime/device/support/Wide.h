@@ -25,7 +25,7 @@ struct Wide {
   constexpr Wide() = default;
   constexpr Wide(U128 Significand, int Exponent, bool Negative = false, Kind Class = Finite)
       : Significand(Significand), Exponent(Exponent), Negative(Negative), Class(Class) {}
-  // NOLINTNEXTLINE(google-explicit-constructor): formulas read better with plain integers.
+  // Implicit, because formulas read better with plain integers.
   constexpr Wide(long N) : Wide(scaled(magnitude(N), 0, N < 0)) {}
 
   /// N * 2^Scale.

@@ -46,7 +46,6 @@ CXO_X86_INLINE V gather(V Old, const char *Base, Indices At, V Mask, int Scale) 
                                         : Old[I]);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CXO_GATHER(Name, V, Indices)                                                               \
   CXO_X86(avx2_gather_##Name)(V Old, const char *Base, Indices At, V Mask, U8 Scale) noexcept {    \
     return gather(Old, Base, At, Mask, Scale);                                                     \
@@ -80,7 +79,6 @@ CXO_X86_INLINE V gather(V Old, const char *Base, Indices At, V Mask, int Scale) 
   CXO_GATHER(q_ps##Size, Xmm<float>, R<I64>)                                                       \
   CXO_GATHER(q_q##Size, R<I64>, R<I64>)                                                            \
   CXO_GATHER(q_pd##Size, R<double>, R<I64>)
-// NOLINTEND(bugprone-macro-parentheses)
 CXO_BOTH_SIZES(Xmm, )
 CXO_BOTH_SIZES(Ymm, _256)
 

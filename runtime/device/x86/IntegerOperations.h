@@ -97,7 +97,6 @@ template <class V> CXO_X86_INLINE I32 disjoint(V A, V B) { return __builtin_redu
   CXO_X86_SHIFT(Set, psra, w, R<I16>, shiftRight)                                                  \
   CXO_X86_SHIFT(Set, psra, d, R<I32>, shiftRight)
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CXO_X86_BINARY(Name, V, ...) CXO_X86_2(Name, V, V, __VA_ARGS__)
 
 /// LLVM names these by the instruction set that brought them, and some by a suffix for the size.
@@ -136,4 +135,3 @@ template <class V> CXO_X86_INLINE I32 disjoint(V A, V B) { return __builtin_redu
   CXO_X86_BINARY(Name##z##Suffix, V, disjoint(A, B &(Bits)))                                       \
   CXO_X86_BINARY(Name##c##Suffix, V, disjoint(~A, B &(Bits)))                                      \
   CXO_X86_BINARY(Name##nzc##Suffix, V, I32(!disjoint(A, B & (Bits)) && !disjoint(~A, B & (Bits))))
-// NOLINTEND(bugprone-macro-parentheses)

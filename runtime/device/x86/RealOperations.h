@@ -74,7 +74,6 @@ template <class V> CXO_X86_INLINE V dotProduct(V A, V B, int Mask) {
 
 } // namespace cxo::device::x86
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 /// `Type` is "ps" or "pd", with any suffix for the size.
 #define CXO_X86_REALS(V, Type, Sse, Sse3, Sse41)                                                   \
   CXO_X86_2(Sse##_min_##Type, V, V, minimum(A, B))                                                 \
@@ -86,4 +85,3 @@ template <class V> CXO_X86_INLINE V dotProduct(V A, V B, int Mask) {
   CXO_X86_2(Sse3##_hsub_##Type, V, V, pairs(A, B, 0) - pairs(A, B, 1))                             \
   CXO_X86_2(Sse41##_round_##Type, V, I32, round(A, B))                                             \
   CXO_X86_3(fma_vfmaddsub_##Type, V, V, V, __builtin_elementwise_fma(A, B, negateEven(C)))
-// NOLINTEND(bugprone-macro-parentheses)

@@ -39,7 +39,7 @@ template <class F> struct Both {
 std::vector<std::string> &printed();
 
 /// Seeded alike in every test.
-struct Random : std::mt19937_64 {
+struct Random : std::mt19937_64 { // NOLINT(bugprone-random-generator-seed)
   int between(int Least, int Most) { return Least + int((*this)() % unsigned(Most - Least + 1)); }
   template <class T> T among(std::initializer_list<T> Choices) {
     return Choices.begin()[(*this)() % Choices.size()];

@@ -110,6 +110,24 @@ TEST(LongDouble, Transcendental) {
   check<T, T, T>("l", {"atan2", "hypot", "pow"}, 2, 4000);
 }
 
+/// Near a zero the host keeps only an absolute error, so distances are taken from the amplitude.
+TEST(LongDouble, Bessel) {
+  const Both<Extended(int, Extended)> J("jnl");
+  const Both<Extended(int, Extended)> Y("ynl");
+  Random R;
+  for (int Trial = 0; Trial < 2000; ++Trial) {
+    const int N = R.among({0, 1, R.between(-5, 5), R.between(2, 60)});
+    const Extended X = R.among({R.real<Extended>(), R.between(1, 8000) / 99.0L});
+    for (const auto *F : {&J, &Y}) {
+      const Extended Ours = F->Device(N, X);
+      const Extended Theirs = F->Host(N, X);
+      const Extended Amplitude = std::abs(X) > std::abs(N) ? 1 / std::sqrt(1 + std::abs(X)) : 0;
+      if (Ours != Theirs && !(std::abs(Ours - Theirs) <= Amplitude * 0x1p-59L))
+        ASSERT_LE(ulps(Ours, Theirs), 64) << (F == &J ? 'J' : 'Y') << N << ' ' << show(X);
+    }
+  }
+}
+
 TYPED_TEST(Math, Complex) {
   using T = TypeParam;
   using Native = std::remove_cvref_t<decltype(std::complex<T>().__rep())>;
