@@ -46,6 +46,12 @@ struct Wide {
   constexpr bool isNaN() const { return Class == NaN; }
 };
 
+/// `?:` would choose between addresses, which keeps both operands out of registers.
+constexpr Wide pick(bool First, Wide A, Wide B) {
+  return {First ? +A.Significand : +B.Significand, First ? +A.Exponent : +B.Exponent,
+          bool(First ? +A.Negative : +B.Negative), Wide::Kind(First ? +A.Class : +B.Class)};
+}
+
 constexpr Wide withSign(Wide X, bool Negative) {
   X.Negative = Negative;
   return X;
@@ -82,10 +88,10 @@ constexpr bool operator==(Wide A, Wide B) {
 /// The x87's choice when one operand or both are NaNs.
 constexpr Wide chooseNaN(Wide A, Wide B) {
   if (!A.isNaN() || !B.isNaN())
-    return A.isNaN() ? A : B;
+    return pick(A.isNaN(), A, B);
   if (A.Significand != B.Significand)
-    return A.Significand > B.Significand ? A : B;
-  return A.Negative ? B : A;
+    return pick(A.Significand > B.Significand, A, B);
+  return pick(A.Negative, B, A);
 }
 
 /// (High + Low / 2^128) * 2^(Exponent - 127), which must not be zero.
@@ -101,8 +107,8 @@ constexpr Wide operator+(Wide A, Wide B) {
   if (A.isNaN() || B.isNaN())
     return chooseNaN(A, B);
   const bool Swap = lessInMagnitude(A, B);
-  const Wide Big = Swap ? B : A;
-  const Wide Small = Swap ? A : B;
+  const Wide Big = pick(Swap, B, A);
+  const Wide Small = pick(Swap, A, B);
   const bool Opposite = A.Negative != B.Negative;
   if (Opposite && !lessInMagnitude(Small, Big))
     return Big.isInfinite() ? Wide::invalid() : Wide();

@@ -52,7 +52,10 @@ template <class V> CXO_X86_INLINE auto slidingDistances(V A, V B, int Control) {
 }
 
 template <class V> CXO_X86_INLINE V shuffleBytes(V A, V B) {
-  return CXO_EACH(V, B[I] < 0 ? 0 : A[halfOf<V>(I) + (B[I] & 15)]);
+  // A GPU has to go through memory to index a vector by a variable, but not to shift a word.
+  const auto Words = Like<U64, V>(A);
+  return CXO_EACH(
+      V, B[I] < 0 ? 0 : (B[I] & 8 ? +Words[I / 8 | 1] : +Words[I / 16 * 2]) >> (B[I] & 7) * 8);
 }
 
 /// V is unsigned.
