@@ -28,6 +28,7 @@ namespace cxo::rt {
 
 class Device;
 class VariableStore;
+struct Launch;
 
 /// An image, loaded on one device. It lives as long as the process.
 class Module {
@@ -39,6 +40,8 @@ public:
 
   /// The device address of a variable's `Symbol`, or null if the code does not use it.
   virtual void *addressOf(const abi::Variable &Variable) = 0;
+  /// Throws what `Stream::launch` would for that kernel and shape. Ignores the arguments.
+  virtual void check(const Launch &Work) = 0;
   /// How many blocks of that kernel and shape a multiprocessor holds.
   virtual unsigned occupancy(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes) = 0;
 

@@ -1,5 +1,7 @@
 #include "runtime/Fault.h"
 
+#include <cxo/detail/runtime.hpp>
+
 namespace cxo::rt {
 
 std::string describeCause(detail::site_kind Kind, const char *Text, std::uint64_t A,
@@ -45,3 +47,7 @@ ErrorInfo describeFault(const abi::FaultRecord &Record, std::string Cause) {
 }
 
 } // namespace cxo::rt
+
+void cxo::detail::throw_misfit(site_kind kind, const char *text, std::size_t a, std::size_t b) {
+  rt::fail(error_kind::invalid_argument, rt::describeCause(kind, text, a, b));
+}

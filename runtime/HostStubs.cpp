@@ -8,7 +8,7 @@
 void cxo_host_misuse(const char *Primitive) noexcept {
   std::fflush(stdout);
   std::fprintf(stderr,
-               "cxo: error: host code reached '%s', which works only in a kernel\n"
+               "cxo: error: host code reached %s, which works only in a kernel\n"
                "help: start a kernel with cxo::launch, and not with a call\n",
                Primitive);
   std::abort();
@@ -20,4 +20,10 @@ void cxo_host_fault(cxo::detail::site_kind Kind, const char *Text, std::uint64_t
   std::fprintf(stderr, "cxo: error: a check failed in host code: %s\n",
                cxo::rt::describeCause(Kind, Text, A, B).c_str());
   std::abort();
+}
+
+// For host code that another compiler built.
+void __cxo_fault(cxo::detail::site_kind kind, const char *text, std::uint64_t a,
+                 std::uint64_t b) noexcept {
+  cxo_host_fault(kind, text, a, b);
 }

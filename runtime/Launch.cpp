@@ -87,7 +87,11 @@ void checkShape(const abi::Kernel &Kernel, const Properties &Info, const launch_
     invalid(Kernel, "the block ", Block, " has more than the ", Kernel.MaxThreads,
             " threads of the kernel's launch bounds");
 
-  if ((Kernel.GpuFlags | Kernel.CpuFlags) & detail::uses_index_1d)
+  const std::uint32_t Flags = Kernel.GpuFlags | Kernel.CpuFlags;
+  if ((Flags & detail::uses_index_2d) && (Grid.z > 1 || Block.z > 1))
+    invalid(Kernel, "it uses cxo::thread::index_2d(), which needs a launch of depth 1, ",
+            "and the grid is ", Grid, " and the block ", Block);
+  if (Flags & detail::uses_index_1d)
     if (Grid.y > 1 || Grid.z > 1 || Block.y > 1 || Block.z > 1)
       invalid(Kernel, "it uses cxo::thread::index_1d(), which needs a one-dimensional launch, ",
               "and the grid is ", Grid, " and the block ", Block);
@@ -120,39 +124,58 @@ dim3 checkCluster(const abi::Kernel &Kernel, const Properties &Info, const launc
   return Cluster;
 }
 
+Launch describeLaunch(Device &Target, const detail::kernel_descriptor &Descriptor,
+                      const launch_config &Config, dim3 Cluster, void **Arguments) {
+  const abi::Kernel &Kernel = Descriptor.Image->Kernels[Descriptor.Index];
+  const std::uint32_t Flags = Target.Info.IsGpu ? Kernel.GpuFlags : Kernel.CpuFlags;
+  return {.Descriptor = Descriptor,
+          .Kernel = Kernel,
+          .Code = Target.moduleOf(*Descriptor.Image),
+          .Flags = Flags,
+          .Grid = Config.grid,
+          .Block = Config.block,
+          .Cluster = Cluster,
+          .SharedBytes = static_cast<std::uint32_t>(Config.shared_bytes),
+          .Cooperative = Config.cooperative || (Flags & detail::uses_grid_sync) != 0,
+          .Arguments = Arguments};
+}
+
 } // namespace
 
-void detail::launch_kernel(stream &s, const launch_config &config, const kernel_descriptor *kernel,
-                           void **arguments, const allocation *const *owners, std::size_t count) {
+const detail::device_state *detail::prepare_launch(device on, const kernel_descriptor *kernel,
+                                                   launch_config &config) {
+  Device &Target = access::get(on);
+  const abi::Kernel &Kernel = kernelOf(*kernel);
+  checkShape(Kernel, Target.Info, config);
+  config.cluster = checkCluster(Kernel, Target.Info, config);
+  const Launch Work = describeLaunch(Target, *kernel, config, config.cluster, nullptr);
+  Work.Code.check(Work);
+  return &Target;
+}
+
+void detail::launch_kernel(stream &s, const launch_plan &plan, void **arguments,
+                           const allocation *const *owners, std::size_t count) {
   Stream &On = access::get(s);
   Device &Target = On.Owner;
-  const abi::Kernel &Kernel = kernelOf(*kernel);
+  const abi::Kernel &Kernel = kernelOf(*plan.kernel);
   if (Kernel.Params.Size != count)
     invalid(Kernel, "it has ", Kernel.Params.Size, " parameters and was given ", count,
             " arguments");
 
   checkOwners(Kernel, Target, owners);
   checkOverlap(Kernel, arguments);
-  checkShape(Kernel, Target.Info, config);
-  const dim3 Cluster = checkCluster(Kernel, Target.Info, config);
-  if (volume(config.grid) == 0)
+  dim3 Cluster = plan.config.cluster;
+  if (plan.prepared_for != &Target) {
+    checkShape(Kernel, Target.Info, plan.config);
+    Cluster = checkCluster(Kernel, Target.Info, plan.config);
+  }
+  if (volume(plan.config.grid) == 0)
     return;
 
-  Module &Code = Target.moduleOf(*kernel->Image);
-  if (!Code.Settled[kernel->Index].load(std::memory_order_acquire))
-    Target.variables().prepare(Code, kernel->Index);
-
-  const std::uint32_t Flags = Target.Info.IsGpu ? Kernel.GpuFlags : Kernel.CpuFlags;
-  On.launch({.Descriptor = *kernel,
-             .Kernel = Kernel,
-             .Code = Code,
-             .Flags = Flags,
-             .Grid = config.grid,
-             .Block = config.block,
-             .Cluster = Cluster,
-             .SharedBytes = static_cast<std::uint32_t>(config.shared_bytes),
-             .Cooperative = config.cooperative || (Flags & uses_grid_sync) != 0,
-             .Arguments = arguments});
+  const Launch Work = describeLaunch(Target, *plan.kernel, plan.config, Cluster, arguments);
+  if (!Work.Code.Settled[plan.kernel->Index].load(std::memory_order_acquire))
+    Target.variables().prepare(Work.Code, plan.kernel->Index);
+  On.launch(Work);
 }
 
 unsigned detail::resident_blocks(device on, const kernel_descriptor *kernel, dim3 block,

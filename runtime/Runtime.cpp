@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <map>
 #include <string_view>
+#include <tuple>
 
 namespace cxo::rt {
 
@@ -61,7 +62,7 @@ Runtime &joinRuntime() {
       if (std::string_view(Other->Version) == Entry->Version)
         return *static_cast<Runtime *>(Other->State);
   } while (!Head.compare_exchange_weak(Entry->Next, Entry.get()));
-  static_cast<void>(Entry.release());
+  std::ignore = Entry.release();
   return *Fresh.release();
 }
 

@@ -89,8 +89,18 @@ public:
 
   operator slice<const T>() const noexcept { return slice<const T>(data(), size_); }
   operator slice<T>() noexcept { return slice<T>(data(), size_); }
-  template <class Space> operator disjoint_slice<T, Space>() noexcept {
+  template <class Space>
+    requires std::is_convertible_v<slice<T>, disjoint_slice<T, Space>>
+  operator disjoint_slice<T, Space>() {
     return slice<T>(data(), size_);
+  }
+
+  // The `count` elements from `offset` on. Throws unless all are within the buffer.
+  slice<const T> subslice(std::size_t offset, std::size_t count) const {
+    return slice<const T>(data(), size_).subslice(offset, count);
+  }
+  slice<T> subslice(std::size_t offset, std::size_t count) {
+    return slice<T>(data(), size_).subslice(offset, count);
   }
 
   // Overwrites the elements, after the work queued on `s`. Throws unless the sizes are equal.

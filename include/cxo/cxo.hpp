@@ -7,6 +7,7 @@
 #include <cxo/dim3.hpp>
 #include <cxo/error.hpp>
 #include <cxo/launch.hpp>
+#include <cxo/matrix.hpp>
 #include <cxo/slice.hpp>
 #include <cxo/stream.hpp>
 #include <cxo/thread.hpp>

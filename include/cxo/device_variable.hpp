@@ -28,8 +28,8 @@ public:
 
   CXO_INLINE seen &get() const noexcept {
     if (!__cxo_on_device())
-      __cxo_fault(site_kind::message, "host code reaches a device variable with read and write", 0,
-                  0);
+      __cxo_fault(site_kind::message,
+                  "on the host, use a device variable through its read and write", 0, 0);
     return value_;
   }
   CXO_INLINE operator seen &() const noexcept { return get(); }

@@ -16,6 +16,16 @@
 
 namespace cxo {
 
+namespace detail {
+
+constexpr unsigned blocks_for(std::size_t count, unsigned block_size) noexcept {
+  const std::size_t blocks = block_size ? count / block_size + (count % block_size != 0) : 0;
+  // Too many blocks must stay too many, for the launch to refuse.
+  return blocks < ~0U ? static_cast<unsigned>(blocks) : ~0U;
+}
+
+} // namespace detail
+
 struct launch_config {
   dim3 grid = {};  // in blocks
   dim3 block = {}; // in threads
@@ -29,9 +39,14 @@ struct launch_config {
   // A one-dimensional launch with at least `count` threads.
   static constexpr launch_config for_elements(std::size_t count,
                                               unsigned block_size = 256) noexcept {
-    const std::size_t blocks = block_size ? count / block_size + (count % block_size != 0) : 0;
-    // Too many blocks must stay too many, for the launch to refuse.
-    return {.grid = {blocks < ~0U ? static_cast<unsigned>(blocks) : ~0U}, .block = {block_size}};
+    return {.grid = {detail::blocks_for(count, block_size)}, .block = {block_size}};
+  }
+
+  // A two-dimensional launch with at least `rows` threads along y and `cols` along x.
+  static constexpr launch_config for_matrix(std::size_t rows, std::size_t cols,
+                                            dim3 block_dim = {32, 8}) noexcept {
+    return {.grid = {detail::blocks_for(cols, block_dim.x), detail::blocks_for(rows, block_dim.y)},
+            .block = block_dim};
   }
 };
 
@@ -40,7 +55,7 @@ template <auto Kernel, class... Args>
   requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::none)
 void launch(stream &s, const launch_config &config, Args &&...args) {
   detail::kernel_parameters<Kernel>::launch(
-      s, config, __cxo_descriptor(reinterpret_cast<const void *>(Kernel)),
+      s, {__cxo_descriptor(reinterpret_cast<const void *>(Kernel)), config},
       static_cast<Args &&>(args)...);
 }
 
@@ -51,6 +66,33 @@ template <class F, class... Args>
 void launch(stream &s, const launch_config &config, F f, Args &&...args) {
   detail::closure_parameters<F, Args...>::launch_closure(s, config, f,
                                                          static_cast<Args &&>(args)...);
+}
+
+// A kernel and a configuration, checked and loaded once to be launched many times.
+template <auto Kernel> class prepared_launch {
+public:
+  // Throws where a launch in that configuration would.
+  prepared_launch(device on, const launch_config &config)
+      : config_(config), device_(detail::prepare_launch(on, descriptor(), config_)) {}
+
+private:
+  friend detail::launch_plan plan_of(const prepared_launch &prepared) noexcept {
+    return {descriptor(), prepared.config_, prepared.device_};
+  }
+
+  static const detail::kernel_descriptor *descriptor() noexcept {
+    return __cxo_descriptor(reinterpret_cast<const void *>(Kernel));
+  }
+
+  launch_config config_;
+  const detail::device_state *device_;
+};
+
+// Checks only the arguments, unless the stream is on another device than the one prepared for.
+template <auto Kernel, class... Args>
+  requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::none)
+void launch(stream &s, const prepared_launch<Kernel> &prepared, Args &&...args) {
+  detail::kernel_parameters<Kernel>::launch(s, plan_of(prepared), static_cast<Args &&>(args)...);
 }
 
 // How many blocks of a kernel the device runs at once: a grid that fills it, and on a GPU the
@@ -68,18 +110,23 @@ unsigned max_resident_blocks(device on, dim3 block, std::size_t shared_bytes = 0
     requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::why)                    \
   CXO_REFUSED(message)                                                                             \
   void launch(stream &, const launch_config &, Args &&...);
+#define CXO_REFUSE_PREPARED(why, message)                                                          \
+  template <auto Kernel, class... Args>                                                            \
+    requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::why)                    \
+  CXO_REFUSED(message)                                                                             \
+  void launch(stream &, const prepared_launch<Kernel> &, Args &&...);
 #define CXO_REFUSE_CLOSURE(why, message)                                                           \
   template <class F, class... Args>                                                                \
     requires(detail::closure_mismatch<F, Args...> == detail::mismatch::why)                        \
   CXO_REFUSED(message)                                                                             \
   void launch(stream &, const launch_config &, F, Args &&...);
-#define CXO_REFUSE_BOTH(why, message)                                                              \
-  CXO_REFUSE_KERNEL(why, message) CXO_REFUSE_CLOSURE(why, message)
+#define CXO_REFUSE_ALL(why, message)                                                               \
+  CXO_REFUSE_KERNEL(why, message) CXO_REFUSE_PREPARED(why, message) CXO_REFUSE_CLOSURE(why, message)
 
-CXO_REFUSE_BOTH(count, "the number of arguments is not the number of the kernel's parameters")
-CXO_REFUSE_BOTH(type, "an argument does not convert to the type of the kernel's parameter")
-CXO_REFUSE_BOTH(const_buffer, "a const buffer is passed where the kernel may write; take a "
-                              "cxo::slice<const T>, or pass a buffer that is not const")
+CXO_REFUSE_ALL(count, "the number of arguments is not the number of the kernel's parameters")
+CXO_REFUSE_ALL(type, "an argument does not convert to the type of the kernel's parameter")
+CXO_REFUSE_ALL(const_buffer, "a const buffer is passed where the kernel may write; take a "
+                             "cxo::slice<const T>, or pass a buffer that is not const")
 CXO_REFUSE_KERNEL(not_callable, "the template argument must be a function marked [[cxo::kernel]]; "
                                 "pass a lambda as cxo::launch(stream, config, lambda, ...)")
 CXO_REFUSE_CLOSURE(not_callable, "the third argument must be a lambda or a function object; name a "
@@ -90,8 +137,9 @@ CXO_REFUSE_CLOSURE(reference, "a kernel cannot write to its arguments through a 
 CXO_REFUSE_CLOSURE(copy, "a kernel's captures and parameters must be trivially copyable; put a "
                          "container's elements in a cxo::buffer and pass that")
 
-#undef CXO_REFUSE_BOTH
+#undef CXO_REFUSE_ALL
 #undef CXO_REFUSE_CLOSURE
+#undef CXO_REFUSE_PREPARED
 #undef CXO_REFUSE_KERNEL
 
 } // namespace cxo

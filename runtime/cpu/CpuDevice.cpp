@@ -43,6 +43,8 @@ void *allocateAligned(std::size_t Size) {
 /// The threads of the device, and the schedulers that none of them is using.
 class Workers {
 public:
+  explicit Workers(const Workers *Parents) : Parents(Parents) {}
+
   unsigned size() const { return Pool.size(); }
 
   void run(Job &Shared) {
@@ -79,6 +81,8 @@ private:
     return Borrowed;
   }
 
+  /// Those from before a fork, kept so that leak checkers find them.
+  [[maybe_unused]] const Workers *Parents;
   ThreadPool Pool;
   std::mutex Lock;
   std::vector<std::unique_ptr<Scheduler>> Spare;
@@ -88,6 +92,7 @@ class CpuModule final : public Module {
 public:
   using Module::Module;
   void *addressOf(const abi::Variable &Variable) override { return Variable.Cpu; }
+  void check(const Launch &Work) override;
 
   /// Much as on a GPU, within what a cooperative launch takes.
   unsigned occupancy(std::uint64_t, dim3 Block, std::uint32_t) override {
@@ -102,7 +107,7 @@ public:
   CpuDevice() : Device(describe()) {
     Instance = this;
     // A child has none of the helper threads, and they may have left their locks held.
-    ::pthread_atfork(nullptr, nullptr, [] { new (Instance->Team) Workers; });
+    ::pthread_atfork(nullptr, nullptr, [] { Instance->Team = new Workers(Instance->Team); });
   }
 
   void release(void *Memory) noexcept override { std::free(Memory); }
@@ -137,11 +142,11 @@ private:
   }
 
   static inline CpuDevice *Instance = nullptr;
-  Workers *Team = new Workers;
+  Workers *Team = new Workers(nullptr);
   Heap DeviceHeap;
 };
 
-void checkRunnable(const Launch &Work) {
+void CpuModule::check(const Launch &Work) {
   const abi::Kernel &Kernel = Work.Kernel;
   if (Kernel.CpuLacks)
     refuse(error_kind::unsupported, Kernel.Name, "it uses ", Kernel.CpuLacks,
@@ -174,7 +179,7 @@ public:
   void download(void *To, const void *From, std::size_t Size) override { upload(To, From, Size); }
 
   void launch(const Launch &Work) override {
-    checkRunnable(Work);
+    Work.Code.check(Work);
     const std::scoped_lock Guard(Turn);
     if (!Pending)
       Pending = static_cast<CpuDevice &>(Owner).run(Work);

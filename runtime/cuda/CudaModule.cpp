@@ -141,6 +141,23 @@ FunctionHandle CudaModule::prepare(const Launch &Work) {
   return Entry.Handle;
 }
 
+void CudaModule::check(const Launch &Work) {
+  const CudaDevice::Scope Current(Gpu);
+  prepare(Work);
+  if (Work.Cooperative && volume(Work.Grid) > residentBlocks(Work))
+    refuseCooperative(Work);
+}
+
+unsigned CudaModule::residentBlocks(const Launch &Work) {
+  return occupancy(Work.Descriptor.Index, Work.Block, Work.SharedBytes) * Gpu.Info.Multiprocessors;
+}
+
+void CudaModule::refuseCooperative(const Launch &Work) {
+  refuse(error_kind::invalid_launch, Work.Kernel.Name,
+         "the blocks of a cooperative launch must all run at once; ", Gpu.Info.Id,
+         " holds at most ", residentBlocks(Work), " of them, and the grid is ", Work.Grid);
+}
+
 // A function checks the stack once it has its frame, and may then call one that does not check.
 std::size_t CudaModule::stackNeeded(const Launch &Work, std::size_t Growth) const {
   return Functions[Work.Descriptor.Index].LocalBytes + Growth + std::size_t{2} * LargestFrame +

@@ -15,11 +15,14 @@ public:
   CudaModule(CudaDevice &Gpu, abi::Image &Image);
 
   void *addressOf(const abi::Variable &Variable) override;
+  void check(const Launch &Work) override;
   unsigned occupancy(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes) override;
 
   /// The function to launch, once it is known to fit the launch and has been set up for it. The
   /// device's context must be current.
   FunctionHandle prepare(const Launch &Work);
+
+  [[noreturn]] void refuseCooperative(const Launch &Work);
 
   /// The whole stack of a thread in a prepared kernel that may grow its own by `Growth`.
   std::size_t stackNeeded(const Launch &Work, std::size_t Growth) const;
@@ -34,6 +37,7 @@ private:
   };
 
   unsigned attribute(FunctionHandle Handle, FunctionAttribute Which);
+  unsigned residentBlocks(const Launch &Work);
   void find(Function &Entry, const abi::Kernel &Kernel);
   void allowShared(Function &Entry, const abi::Kernel &Kernel, std::uint32_t SharedBytes);
   Function &fit(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes);

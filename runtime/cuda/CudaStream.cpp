@@ -138,13 +138,8 @@ void CudaStream::submit(const Launch &Work, FunctionHandle Function) {
 void CudaStream::explainRefusal(const Launch &Work, Result Status) {
   const char *Name = Work.Kernel.Name;
   switch (Status) {
-  case Result::CooperativeLaunchTooLarge: {
-    const unsigned Blocks =
-        Work.Code.occupancy(Work.Descriptor.Index, Work.Block, Work.SharedBytes);
-    refuse(error_kind::invalid_launch, Name, "the blocks of a cooperative launch must all run at ",
-           "once; ", Gpu.Info.Id, " holds at most ", Blocks * Gpu.Info.Multiprocessors,
-           " of them, and the grid is ", Work.Grid);
-  }
+  case Result::CooperativeLaunchTooLarge:
+    static_cast<CudaModule &>(Work.Code).refuseCooperative(Work);
   case Result::InvalidClusterSize:
     refuse(error_kind::invalid_launch, Name, Gpu.Info.Id, " cannot hold the cluster ",
            Work.Cluster);

@@ -66,7 +66,7 @@ enum class Limit : int { StackSize = 0, MallocHeapSize = 2 };
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSizeBytes = 6 };
 enum class PoolAttribute : int { ReleaseThreshold = 4 };
 enum class CaptureMode : int { Global = 0, Relaxed = 2 };
-enum class LaunchAttributeId : int { Cooperative = 2, ClusterDimension = 4 };
+enum class LaunchAttributeId : int { Ignore = 0, Cooperative = 2, ClusterDimension = 4 };
 
 inline constexpr unsigned StreamNonBlocking = 1;
 inline constexpr unsigned EventDisableTiming = 2;

@@ -37,6 +37,8 @@ void upload(stream &s, allocation to, std::size_t to_count, const void *from,
 void download(stream &s, void *to, std::size_t to_count, allocation from, std::size_t from_count,
               std::size_t element_size);
 
+[[noreturn]] void throw_misfit(site_kind kind, const char *text, std::size_t a, std::size_t b);
+
 // A `device_global` or a `device_constant`, known by the address of the host's object.
 struct variable {
   const void *host;
@@ -47,12 +49,23 @@ struct variable {
 void read_variable(stream &s, const variable &from, void *to);
 void write_variable(stream &s, const variable &to, const void *from);
 
+struct launch_plan {
+  const kernel_descriptor *kernel;
+  const launch_config &config;
+  // The device for which `prepare_launch` has passed this kernel and configuration, or null.
+  const device_state *prepared_for = nullptr;
+};
+
+// Makes the checks that need no arguments and loads the kernel. Fills in `config.cluster`.
+const device_state *prepare_launch(device on, const kernel_descriptor *kernel,
+                                   launch_config &config);
+
 // `arguments` holds the address of each of the `count` arguments, and then has room for
 // `hidden_arguments` more. `owners` has an entry for each: the allocation of the buffer that the
 // argument was made from, or null.
 inline constexpr std::size_t hidden_arguments = 2;
-void launch_kernel(stream &s, const launch_config &config, const kernel_descriptor *kernel,
-                   void **arguments, const allocation *const *owners, std::size_t count);
+void launch_kernel(stream &s, const launch_plan &plan, void **arguments,
+                   const allocation *const *owners, std::size_t count);
 
 unsigned resident_blocks(device on, const kernel_descriptor *kernel, dim3 block,
                          std::size_t shared_bytes);

@@ -51,11 +51,9 @@ template <class... Params> struct parameters {
       return mismatch::type;
   }
 
-  template <class... Args>
-  static void launch(stream &s, const launch_config &config, const kernel_descriptor *kernel,
-                     Args &&...args) {
+  template <class... Args> static void launch(stream &s, const launch_plan &plan, Args &&...args) {
     const allocation *const owners[] = {detail::owner_of(args)..., nullptr};
-    submit(s, config, kernel, owners, detail::pass<Params>(static_cast<Args &&>(args))...);
+    submit(s, plan, owners, detail::pass<Params>(static_cast<Args &&>(args))...);
   }
 
   template <class F, class... Args> static consteval mismatch check_closure() {
@@ -75,16 +73,17 @@ template <class... Params> struct parameters {
   template <class F, class... Args>
   static void launch_closure(stream &s, const launch_config &config, const F &f, Args &&...args) {
     parameters<F, Params...>::launch(
-        s, config, __cxo_descriptor(reinterpret_cast<const void *>(&closure_kernel<F, Params...>)),
+        s,
+        {__cxo_descriptor(reinterpret_cast<const void *>(&closure_kernel<F, Params...>)), config},
         f, static_cast<Args &&>(args)...);
   }
 
 private:
-  static void submit(stream &s, const launch_config &config, const kernel_descriptor *kernel,
-                     const allocation *const *owners, Params... params) {
+  static void submit(stream &s, const launch_plan &plan, const allocation *const *owners,
+                     Params... params) {
     void *addresses[sizeof...(Params) + hidden_arguments] = {
         const_cast<void *>(static_cast<const void *>(__builtin_addressof(params)))...};
-    launch_kernel(s, config, kernel, addresses, owners, sizeof...(Params));
+    launch_kernel(s, plan, addresses, owners, sizeof...(Params));
   }
 };
 

@@ -122,7 +122,8 @@ TEST(Cpu, AClusterReachesItsBlocks) {
     *Block->Shared = blockRank(Block);
     Barrier::wait(Block);
     rt::cpu::Group &Cluster = *Scheduler::of(Block).current().Owner->Owner;
-    element(Arguments, blockRank(Block)) = *Cluster.at({Block->BlockId.X ^ 1, 0, 0}).Abi.Shared;
+    element(Arguments, blockRank(Block)) =
+        static_cast<unsigned char>(*Cluster.at({Block->BlockId.X ^ 1, 0, 0}).Abi.Shared);
   };
   EXPECT_THAT(run(Program::make(detail::waits, Swap), {.grid = {4}, .cluster = {2}}, 4),
               ElementsAre(1, 0, 3, 2));

@@ -203,6 +203,9 @@ PROCESS_TEST(Cuda, GridSyncIsCooperative) {
   EXPECT_TRUE(state().LastLaunch.Cooperative);
   EXPECT_EQ(detail::resident_blocks(device(), &P.Descriptor, {256}, 0), 32U);
   EXPECT_ERROR(invalid_launch, "holds at most 32", P.launch(S, {.grid = {33}, .block = {256}}));
+  launch_config TooLarge = {.grid = {33}, .block = {256}};
+  EXPECT_ERROR(invalid_launch, "holds at most 32",
+               detail::prepare_launch(device(), &P.Descriptor, TooLarge));
 }
 
 PROCESS_TEST(Cuda, ClustersNeedSm90) {
@@ -402,6 +405,7 @@ PROCESS_TEST(CudaStreams, LeakNothing) {
 PROCESS_TEST(CudaStreams, BindTheContextOnEachThread) {
   Program &P = increment();
   stream Shared;
+  P.launch(Shared, {}, None, buffer<int>::zeroed(Shared, 1));
   std::vector<std::jthread> Threads;
   for (int Count = 0; Count < 4; ++Count)
     Threads.emplace_back([&] {

@@ -69,6 +69,7 @@ TEST(Declarations, Constants) {
   EXPECT_SAME(PoolAttribute::ReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
   EXPECT_SAME(CaptureMode::Global, CU_STREAM_CAPTURE_MODE_GLOBAL);
   EXPECT_SAME(CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+  EXPECT_SAME(LaunchAttributeId::Ignore, CU_LAUNCH_ATTRIBUTE_IGNORE);
   EXPECT_SAME(LaunchAttributeId::Cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
   EXPECT_SAME(LaunchAttributeId::ClusterDimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
 #if CUDA_VERSION >= 12080
@@ -117,8 +118,8 @@ template <class... Ours, class... Theirs> bool alike(Result (*)(Ours...), CUresu
 TEST(Declarations, Functions) {
 #define CXO_CUDA_FUNCTION(Name, Suffix, Parameters)                                                \
   EXPECT_STREQ(#Name #Suffix, SPELL(Name));                                                        \
-  EXPECT_TRUE(                                                                                     \
-      alike(static_cast<Result(*) Parameters>(nullptr), static_cast<decltype(&::Name)>(nullptr)))  \
+  EXPECT_TRUE(alike(static_cast<std::add_pointer_t<Result Parameters>>(nullptr),                   \
+                    static_cast<decltype(&::Name)>(nullptr)))                                      \
       << #Name;
 #include "runtime/cuda/Functions.def"
 }

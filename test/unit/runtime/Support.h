@@ -10,6 +10,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -34,10 +35,12 @@ struct Program {
   static Program &make(std::uint32_t Flags = 0, abi::CpuEntry Cpu = nullptr);
 
   void launch(stream &On, const launch_config &Config, auto &&In, auto &&Out) {
-    Image.Codes = table(Codes);
-    Image.Variables = table(Variables);
-    Kernel.Variables = {Indices.data(), Variables.size()};
-    detail::parameters<slice<const int>, slice<int>>::launch(On, Config, &Descriptor, In, Out);
+    if (!std::atomic_ref(Image.Loaded).load()) {
+      Image.Codes = table(Codes);
+      Image.Variables = table(Variables);
+      Kernel.Variables = {Indices.data(), Variables.size()};
+    }
+    detail::parameters<slice<const int>, slice<int>>::launch(On, {&Descriptor, Config}, In, Out);
   }
   void launch(stream &On, const launch_config &Config = {}) {
     launch(On, Config, slice<const int>(), slice<int>());

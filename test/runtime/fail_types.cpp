@@ -1,0 +1,58 @@
+// Each mistake is one error, at the line that makes it.
+// RUN: clang++ -std=c++20 -I%src/include -fsyntax-only -ferror-limit=0 -Wno-attributes \
+// RUN:   -Xclang -verify -Xclang -verify-ignore-unexpected=note %s
+#include <cxo/cxo.hpp>
+
+#include <vector>
+
+[[cxo::kernel]] void copy(cxo::slice<const int> in, cxo::disjoint_slice<int> out);
+[[cxo::kernel]] void fill(cxo::disjoint_slice<int, cxo::planar<>> out);
+
+void launches(cxo::stream &s, const cxo::buffer<int> &in, cxo::buffer<int> &out,
+              cxo::buffer<float> &floats, std::vector<int> host, cxo::prepared_launch<copy> again) {
+  // expected-error@+1 {{the number of arguments}}
+  cxo::launch<copy>(s, {}, in);
+  // expected-error@+1 {{an argument does not convert}}
+  cxo::launch<copy>(s, {}, floats, out);
+  // expected-error@+1 {{an argument does not convert}}
+  cxo::launch<copy>(s, {}, host, out);
+  // expected-error@+1 {{an argument does not convert}}
+  cxo::launch<fill>(s, {}, out);
+  // expected-error@+1 {{an argument does not convert}}
+  cxo::launch<fill>(s, {}, cxo::matrix_view(in, 1, 1));
+  // expected-error@+1 {{a const buffer is passed where the kernel may write}}
+  cxo::launch<copy>(s, {}, in, in);
+  // expected-error@+1 {{a const buffer is passed}}
+  cxo::launch(s, again, in, in);
+  // expected-error@+1 {{name a function as cxo::launch<kernel>}}
+  cxo::launch(s, {}, copy, in, out);
+  // expected-error@+1 {{the template argument must be a function}}
+  cxo::launch<1>(s, {});
+  // expected-error@+1 {{a kernel must return void}}
+  cxo::launch(s, {}, [] { return 1; });
+  // expected-error@+1 {{cannot write to its arguments through a reference}}
+  cxo::launch(s, {}, [](int &) {}, 1);
+  // expected-error@+1 {{must be trivially copyable}}
+  cxo::launch(s, {}, [host] {});
+}
+
+void indices(cxo::disjoint_slice<int> line, cxo::disjoint_slice<int, cxo::linear_tiles<4>> tiles,
+             cxo::disjoint_slice<int, cxo::planar<8>> plane) {
+  const auto i = cxo::thread::index_1d();
+  // expected-error@+1 {{takes the thread's own index, from cxo::thread::index_1d()}}
+  line.get(0);
+  // expected-error@+1 {{takes the thread's own index, from cxo::thread::index_1d()}}
+  line[i + 1] = 0;
+  // expected-error@+1 {{takes the thread's own index, from cxo::thread::index_1d()}}
+  tiles.tile(cxo::thread::index_2d());
+  // expected-error@+1 {{takes the thread's own index, from cxo::thread::index_2d()}}
+  plane[i] = 0;
+  // expected-error@+1 {{no viable conversion}}
+  const cxo::disjoint_slice<int> regrouped = tiles;
+  // expected-error@+1 {{private constructor}}
+  const cxo::strided_index forged(std::size_t{1});
+}
+
+static_assert(!std::is_trivially_copyable_v<cxo::thread_index<cxo::linear>> &&
+              !std::is_trivially_copyable_v<cxo::strided_index> &&
+              !std::is_default_constructible_v<cxo::thread_index<cxo::linear>>);
