@@ -96,7 +96,7 @@ Error watchBuild(Project Opened, const BuildOptions &Options, Observer &Watcher)
   const std::string Start = realPath(".");
   if (std::error_code Code = sys::fs::set_current_path(Opened.root()))
     return fileError("enter", Opened.root(), Code);
-  scope_exit Return([&] { (void)sys::fs::set_current_path(Start); });
+  scope_exit Return([&] { consumeError(errorCodeToError(sys::fs::set_current_path(Start))); });
 
   KernelSpotter Spotter(Watcher);
   for (const Step *Next : Steps) {
