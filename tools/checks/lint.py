@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -111,9 +112,12 @@ def passes(command: Command) -> bool:
 
 
 def list_files(paths: list[Path]) -> list[Path]:
-    """The files that git tracks or would track, relative to the root."""
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"]
-    listing = subprocess.run([*command, *paths], stdout=subprocess.PIPE, check=True).stdout
+    """The files that .gitignore allows, relative to the root."""
+    # An empty repository stands in for the real one, which an unpacked archive lacks.
+    with tempfile.TemporaryDirectory() as empty:
+        subprocess.run(["git", "init", "--quiet", "--bare", empty], check=True)
+        command: Command = ["git", "--git-dir", empty, "--work-tree", ".", "ls-files", "-z"]
+        listing = subprocess.check_output([*command, "--others", "--exclude-standard", *paths])
     files = {Path(os.fsdecode(name)) for name in listing.split(b"\0")}
     return sorted(file for file in files if file.is_file())
 
