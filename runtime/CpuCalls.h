@@ -5,6 +5,8 @@
 
 #include "runtime/Abi.h"
 
+#include <cxo/detail/simt.hpp>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -22,6 +24,50 @@ struct CpuCalls {
   /// Both write to stdout in one piece. `Args` is packed as for CUDA's `vprintf`.
   void (*Write)(const char *Text);
   int (*Printf)(const char *Format, const void *Args);
+  /// A clock that never goes back.
+  std::uint64_t (*Nanoseconds)();
+  float (*RoundedFloat)(detail::rounded_op Op, detail::direction To, float A, float B, float C);
+  double (*RoundedDouble)(detail::rounded_op Op, detail::direction To, double A, double B,
+                          double C);
+
+  // The rest is for kernels that have `detail::waits`. A mistake is a fault at `Site`.
+
+  /// Lets the other threads run.
+  void (*Yield)(const CpuBlock *Block);
+  /// Barrier 0 is for the whole block, and returns how many threads passed a true `Vote`. The
+  /// others are for `Threads` threads.
+  std::uint32_t (*Barrier)(const CpuBlock *Block, std::uint32_t Site, detail::barrier_op Op,
+                           std::uint32_t Id, std::uint32_t Threads, bool Vote);
+  /// Waits for those of `Lanes` that have not ended, and returns them. `Output` gets the `Size`
+  /// bytes at the `Input` of lane `Source`, or with `detail::each_lane` those of all 32.
+  std::uint32_t (*Exchange)(const CpuBlock *Block, std::uint32_t Site, detail::warp_op Op,
+                            std::uint32_t Lanes, std::uint32_t Source, const void *Input,
+                            std::size_t Size, void *Output);
+  /// The lanes that get to `Site` before they have to wait.
+  std::uint32_t (*ActiveLanes)(const CpuBlock *Block, std::uint32_t Site);
+  /// The two halves of the cluster's or the grid's barrier.
+  void (*GangArrive)(const CpuBlock *Block, std::uint32_t Site, detail::gang_kind Kind);
+  void (*GangWait)(const CpuBlock *Block, std::uint32_t Site, detail::gang_kind Kind);
+  /// The counterpart of `Local` in the cluster's block of rank `Rank`, which must exist.
+  void *(*MapShared)(const CpuBlock *Block, std::uint32_t Site, const void *Local,
+                     std::uint32_t Rank);
+  /// With no arrivals, it invalidates the barrier.
+  void (*MbarrierInit)(std::uint64_t *Word, std::uint32_t Arrivals);
+  /// Expects `Bytes` more, or fewer, and then arrives. Returns the parity of the phase that it did
+  /// so in. The barrier may be another block's.
+  bool (*MbarrierUpdate)(const CpuBlock *Block, std::uint32_t Site, std::uint64_t *Word,
+                         std::uint32_t Arrivals, std::uint32_t Drops, std::int32_t Bytes);
+  /// Whether the phase with that parity has ended. With `MayBlock` it waits for that.
+  bool (*MbarrierWait)(const CpuBlock *Block, std::uint32_t Site, const std::uint64_t *Word,
+                       bool Parity, bool MayBlock);
 };
+
+CXO_INLINE bool isShared(const CpuBlock &Block, const void *Pointer) {
+  const auto Size =
+      static_cast<std::uintptr_t>(Block.DynamicShared - Block.Shared) + Block.DynamicSharedBytes;
+  return reinterpret_cast<std::uintptr_t>(Pointer) -
+             reinterpret_cast<std::uintptr_t>(Block.Shared) <
+         Size;
+}
 
 } // namespace cxo::abi

@@ -1,7 +1,10 @@
 // The functions behind `abi::CpuCalls`.
 #include "runtime/cpu/Printf.h"
+#include "runtime/cpu/Rounding.h"
 #include "runtime/cpu/Scheduler.h"
+#include "runtime/cpu/Waits.h"
 
+#include <chrono>
 #include <cstdio>
 
 namespace cxo::rt::cpu {
@@ -37,6 +40,12 @@ int printPacked(const char *Format, const void *Args) noexcept {
   return Used;
 }
 
+std::uint64_t nanoseconds() noexcept {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void yield(const abi::CpuBlock *Block) noexcept { Scheduler::of(Block).yield(); }
+
 } // namespace
 
 const abi::CpuCalls Calls = {
@@ -46,6 +55,19 @@ const abi::CpuCalls Calls = {
     .Free = release,
     .Write = writeText,
     .Printf = printPacked,
+    .Nanoseconds = nanoseconds,
+    .RoundedFloat = roundedFloat,
+    .RoundedDouble = roundedDouble,
+    .Yield = yield,
+    .Barrier = barrier,
+    .Exchange = exchange,
+    .ActiveLanes = activeLanes,
+    .GangArrive = gangArrive,
+    .GangWait = gangWait,
+    .MapShared = mapShared,
+    .MbarrierInit = mbarrierInit,
+    .MbarrierUpdate = mbarrierUpdate,
+    .MbarrierWait = mbarrierWait,
 };
 
 } // namespace cxo::rt::cpu

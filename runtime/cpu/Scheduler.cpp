@@ -269,8 +269,11 @@ void Scheduler::reportDeadlock() {
   for (const auto &Stuck : Groups)
     for (const Block &Member : Stuck->Blocks)
       for (const Thread &Waiting : Member.Threads)
-        if (Stuck->Live > 0 && Waiting.State == Thread::Status::Blocked)
-          return report(recordOf(Waiting, Waiting.Site), {});
+        if (Stuck->Live > 0 && Waiting.State == Thread::Status::Blocked) {
+          const Stall Why =
+              Stuck->Waits ? Stuck->Waits->explain(Waiting) : Stall{&Waiting, Waiting.Site, {}};
+          return report(recordOf(*Why.Culprit, Why.Site), Why.Cause.data());
+        }
   assert(false && "a live thread is neither runnable nor blocked");
 }
 

@@ -11,6 +11,7 @@
 #include "runtime/cpu/Fiber.h"
 #include "runtime/cpu/Job.h"
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -37,6 +38,13 @@ struct Thread {
   Thread *Next = nullptr;
 };
 
+/// Why threads wait for ever. It owns no memory, since a fault unwinds nothing.
+struct Stall {
+  const Thread *Culprit;
+  std::uint32_t Site;
+  std::array<char, 1024> Cause;
+};
+
 /// What the waiting primitives keep for a group. They attach it when they first need it, and it is
 /// reused with the group.
 class WaitState {
@@ -46,6 +54,9 @@ public:
   virtual void reset(Group &Starting) = 0;
   /// Called once the counts of live threads have dropped. May wake threads, and may fault.
   virtual void threadEnded(Thread &Ended) = 0;
+  /// Called when all of the group's live threads are blocked, `First` among them. With no cause,
+  /// the report says what the site does.
+  virtual Stall explain(const Thread &First) const { return {&First, First.Site, {}}; }
 };
 
 struct Block {
