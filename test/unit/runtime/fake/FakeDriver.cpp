@@ -466,6 +466,24 @@ Result cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks, FunctionHandle, 
   return callInContext(__func__, [&] { *Blocks = occupancy(Threads); });
 }
 
+Result cuTensorMapEncodeTiled(void *, int Element, unsigned Rank, void *Data,
+                              const std::uint64_t *Extents, const std::uint64_t *ByteStrides,
+                              const unsigned *Box, const unsigned *Steps, int Interleave,
+                              int Swizzle, int Fetch, int Fill) {
+  return callInContext(__func__, [&] {
+    state().LastTensorMap = {.Data = Data,
+                             .Extents = {Extents, Extents + Rank},
+                             .ByteStrides = {ByteStrides, ByteStrides + Rank - 1},
+                             .Box = {Box, Box + Rank},
+                             .Steps = {Steps, Steps + Rank},
+                             .Element = Element,
+                             .Interleave = Interleave,
+                             .Swizzle = Swizzle,
+                             .Fetch = Fetch,
+                             .Fill = Fill};
+  });
+}
+
 Result cuLaunchKernel(FunctionHandle Function, unsigned GridX, unsigned GridY, unsigned GridZ,
                       unsigned BlockX, unsigned BlockY, unsigned BlockZ, unsigned SharedBytes,
                       StreamHandle Stream, void **Arguments, void **) {

@@ -35,6 +35,14 @@ struct Kernel {
   bool LargeClusters = false;
 };
 
+/// The arguments of `cuTensorMapEncodeTiled`.
+struct TensorMap {
+  void *Data = nullptr;
+  std::vector<std::uint64_t> Extents, ByteStrides;
+  std::vector<unsigned> Box, Steps;
+  int Element = 0, Interleave = 0, Swizzle = 0, Fetch = 0, Fill = 0;
+};
+
 struct State {
   int Version = 13000, Gpus = 2, Arch = 90;
   bool HasPools = true;
@@ -51,6 +59,7 @@ struct State {
   /// The text of each image that was loaded. One that starts with "new" is refused.
   std::vector<std::string> Loaded;
   Shape LastLaunch;
+  TensorMap LastTensorMap;
   unsigned Launches = 0, StreamsAlive = 0, HostAllocations = 0;
   std::size_t StackLimit = 1024, HeapLimit = std::size_t{8} << 20;
   bool HeapInUse = false;

@@ -1,0 +1,96 @@
+// Checks the description of a tensor and has the driver encode it. The driver says only that a
+// value is invalid, and the CPU device has no driver, so every rule is checked here first.
+#include "runtime/Access.h"
+#include "runtime/cuda/CudaDevice.h"
+
+#include <cxo/tensor_map.hpp>
+
+#include <array>
+#include <bit>
+
+namespace cxo {
+namespace {
+
+using namespace rt;
+
+constexpr unsigned MaxRank = 5;
+constexpr std::uint64_t MaxExtent = std::uint64_t{1} << 32, StrideLimit = std::uint64_t{1} << 40;
+
+template <class... Types> [[noreturn]] void invalid(const Types &...Parts) {
+  fail(error_kind::invalid_argument, "cannot make the tensor map: ", Parts...);
+}
+
+/// Innermost first, as the driver takes it.
+struct Layout {
+  std::array<std::uint64_t, MaxRank> Extents = {}, ByteStrides = {};
+  std::array<unsigned, MaxRank> Box = {};
+};
+
+Layout checkLayout(const detail::tensor_description &Tensor) {
+  const std::size_t *Given = Tensor.options->strides;
+  for (unsigned Dim = Tensor.rank - 1; Dim < MaxRank - 1; ++Dim)
+    if (Given[Dim] != 0)
+      invalid("a tensor of ", Tensor.rank, " dimensions takes ", Tensor.rank - 1, " strides");
+
+  Layout Result;
+  // Extents and strides are small enough that these cannot overflow.
+  __uint128_t Last = 0, Dense = 1;
+  for (unsigned Inner = 0; Inner < Tensor.rank; ++Inner) {
+    const unsigned Dim = Tensor.rank - 1 - Inner;
+    const std::uint64_t Extent = Tensor.extents[Dim];
+    if (Extent == 0 || Extent > MaxExtent)
+      invalid("dimension ", Dim, " has ", Extent, " elements, and must have from 1 to 2^32");
+    const __uint128_t Stride = Inner > 0 && Given[Dim] != 0 ? Given[Dim] : Dense;
+    if (Stride * Tensor.element_bytes >= StrideLimit)
+      invalid("the stride of dimension ", Dim, " must be less than 2^40 bytes");
+    const auto ByteStride = static_cast<std::uint64_t>(Stride * Tensor.element_bytes);
+    if (Inner > 0 && ByteStride % 16 != 0)
+      invalid("the stride of dimension ", Dim, " is ", ByteStride,
+              " bytes, and must be a multiple of 16; pad the rows and set the option 'strides'");
+    Result.Extents[Inner] = Extent;
+    Result.ByteStrides[Inner] = ByteStride;
+    Result.Box[Inner] = Tensor.box_extents[Dim];
+    Last += (Extent - 1) * Stride;
+    Dense = Extent * Stride;
+  }
+  if (Last >= Tensor.size)
+    invalid("the tensor reaches beyond the ", Tensor.size, " elements that it is given");
+  return Result;
+}
+
+void checkOptions(const detail::tensor_description &Tensor) {
+  if (reinterpret_cast<std::uintptr_t>(Tensor.data) % 16 != 0)
+    invalid("its elements must start at a multiple of 16 bytes");
+  if (const unsigned Fetch = Tensor.options->fetch_bytes;
+      Fetch != 0 && Fetch != 64 && Fetch != 128 && Fetch != 256)
+    invalid("fetch_bytes is ", Fetch, ", and must be 0, 64, 128 or 256");
+  if (Tensor.options->fill_with_nan && Tensor.element < detail::tensor_element::f16)
+    invalid("fill_with_nan needs floating-point elements of at least 16 bits");
+}
+
+} // namespace
+
+void detail::encode_tensor_map(const stream &s, const tensor_description &tensor, void *encoded) {
+  Device &Target = access::get(s).Owner;
+  const Layout Shape = checkLayout(tensor);
+  checkOptions(tensor);
+  if (!Target.Info.IsGpu)
+    return;
+
+  auto &Gpu = static_cast<cuda::CudaDevice &>(Target);
+  if (Gpu.Info.Arch < 90)
+    fail(error_kind::unsupported, Gpu.Info.Name, " has no TMA; it needs sm_90");
+  const std::array<unsigned, MaxRank> Steps = {1, 1, 1, 1, 1};
+  // The driver numbers both in doublings: 32, 64 and 128 bytes, and 64, 128 and 256.
+  const int Swizzle = std::bit_width(static_cast<unsigned>(tensor.pattern) / 32);
+  const int Fetch = std::bit_width(tensor.options->fetch_bytes / 64);
+  const cuda::CudaDevice::Scope Bound(Gpu);
+  Gpu.check(Gpu.Api.cuTensorMapEncodeTiled(encoded, static_cast<int>(tensor.element), tensor.rank,
+                                           const_cast<void *>(tensor.data), Shape.Extents.data(),
+                                           Shape.ByteStrides.data() + 1, Shape.Box.data(),
+                                           Steps.data(), /*Interleave=*/0, Swizzle, Fetch,
+                                           tensor.options->fill_with_nan),
+            "cuTensorMapEncodeTiled");
+}
+
+} // namespace cxo
