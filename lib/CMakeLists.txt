@@ -9,5 +9,5 @@ function(cxo_add_library name)
   target_link_libraries(${name} PUBLIC cxo_llvm)
 endfunction()
 
-include(Project.cmake OPTIONAL)
-include(Compiler.cmake OPTIONAL)
+include(Project.cmake)
+include(Compiler.cmake)

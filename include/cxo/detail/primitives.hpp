@@ -21,6 +21,7 @@
 //   "slice"           {T* data; size_t size} first, T its first template argument, maybe const
 //   "disjoint_slice"  the same, where each thread reaches only its own part
 //   "trusted"         may hold addresses in a kernel parameter
+//   "in_place"        a kernel parameter that holds one is never copied, and must not be written
 //   "shared"          a variable of this class lives in shared memory
 //   "global"          ... in global memory, with one instance on each device
 //   "constant"        ... in constant memory

@@ -1,0 +1,135 @@
+// Clang's driver plans the jobs. cxo runs the compilations and the link its own way.
+#include "compile/Driver.h"
+
+#include "compile/Flags.h"
+#include "compile/Frontend.h"
+#include "compile/Linker.h"
+#include "ir/Host.h"
+#include "ir/LlvmPasses.h"
+#include "pipeline/Pipeline.h"
+#include "support/Console.h"
+#include "support/Error.h"
+#include "toolchain/Toolchain.h"
+
+#include "clang/Basic/Diagnostic.h"
+#include "clang/Driver/Compilation.h"
+#include "clang/Driver/Driver.h"
+#include "clang/Driver/Tool.h"
+#include "clang/Driver/ToolChain.h"
+#include "clang/Frontend/CompilerInvocation.h"
+#include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/VirtualFileSystem.h"
+#include "llvm/Support/thread.h"
+
+using namespace llvm;
+using clang::driver::Command;
+using clang::driver::Compilation;
+
+namespace cxo {
+namespace {
+
+bool isCompilation(const Command &Job) {
+  return !Job.getArguments().empty() && StringRef(Job.getArguments().front()) == "-cc1";
+}
+
+class JobRunner {
+public:
+  JobRunner(Compilation &Plan, const DeviceOptions &Options, Observer *Watcher, bool Verbose)
+      : Plan(Plan), Options(Options), Watcher(Watcher), Verbose(Verbose),
+        CompilationsLeft(count_if(Plan.getJobs(), isCompilation)) {}
+
+  /// Goes on after a failure with the jobs that do not need its output.
+  bool runAll() {
+    StringSet<> Missing;
+    bool Succeeded = true;
+    for (Command &Job : Plan.getJobs()) {
+      const bool Ready = none_of(Job.getInputInfos(), [&](const clang::driver::InputInfo &Input) {
+        return Missing.contains(Input.getFilename());
+      });
+      if (Ready && run(Job))
+        continue;
+      Succeeded = false;
+      Missing.insert_range(Job.getOutputFilenames());
+      // A stale output must not pass for this run's.
+      Plan.CleanupFileMap(Plan.getResultFiles(), cast<clang::driver::JobAction>(&Job.getSource()),
+                          true);
+    }
+    return Succeeded;
+  }
+
+private:
+  bool run(Command &Job) {
+    const bool Links = Job.getCreator().isLinkJob() &&
+                       Job.getSource().getKind() == clang::driver::Action::LinkJobClass;
+    if (!isCompilation(Job) && !Links) {
+      const Command *Failed = nullptr;
+      return Plan.ExecuteCommand(Job, Failed) == 0;
+    }
+    if (Verbose)
+      Job.Print(errs(), "\n", /*Quote=*/false);
+    if (!Links)
+      return runFrontend(ArrayRef(Job.getArguments()).drop_front(), Options, Watcher,
+                         --CompilationsLeft == 0 && !Watcher);
+    std::vector<std::string> Words = {Job.getExecutable()};
+    append_range(Words, Job.getArguments());
+    return reportError(runLinker(std::move(Words), Plan.getDriver().getDiags(), Watcher)) == 0;
+  }
+
+  Compilation &Plan;
+  const DeviceOptions &Options;
+  Observer *Watcher;
+  bool Verbose;
+  std::ptrdiff_t CompilationsLeft;
+};
+
+int drive(ArrayRef<std::string> Given, Observer *Watcher) {
+  const std::string Clang = toolchain::clangPath();
+  BumpPtrAllocator Memory;
+  SmallVector<const char *> Args = {Clang.c_str(), "--driver-mode=g++"};
+  for (const std::string &Arg : Given)
+    Args.push_back(Arg.c_str());
+  if (Error Failure =
+          cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine).expandResponseFiles(Args))
+    return reportError(std::move(Failure));
+  const auto Has = [&](StringRef Flag) { return is_contained(Args, Flag); };
+  if (Has("--help") || Has("-h")) {
+    outs() << CompilerHelp;
+    return 0;
+  }
+  // Build systems look for Clang's own lines, which follow.
+  if (Has("--version"))
+    outs() << "cxo " CXO_VERSION "\n";
+  Expected<DeviceOptions> Options = takeDeviceFlags(Args);
+  if (!Options)
+    return reportError(Options.takeError());
+
+  initialiseLlvm();
+  const std::unique_ptr<clang::DiagnosticOptions> Style = clang::CreateAndPopulateDiagOpts(Args);
+  clang::TextDiagnosticPrinter Printer(errs(), *Style);
+  clang::DiagnosticsEngine Engine(clang::DiagnosticIDs::create(), *Style, &Printer,
+                                  /*ShouldOwnClient=*/false);
+  ProcessWarningOptions(Engine, *Style, *vfs::getRealFileSystem(), /*ReportDiags=*/false);
+  clang::driver::Driver Planner(Clang, host::Triple, Engine, "cxo c++");
+  const std::unique_ptr<Compilation> Plan(Planner.BuildCompilation(Args));
+  if (!Plan || Plan->containsError() || Engine.hasErrorOccurred())
+    return 2;
+  if (Has("-###")) {
+    Plan->getJobs().Print(errs(), "\n", /*Quote=*/true);
+    return 0;
+  }
+  const Triple &Target = Plan->getDefaultToolChain().getTriple();
+  if (Target.getArch() != Triple(host::Triple).getArch() || !Target.isOSLinux() || Target.isX32())
+    return reportError(usageError("cxo compiles for x86-64 Linux, not for '" + Target.str() + "'"));
+  return JobRunner(*Plan, *Options, Watcher, Has("-v")).runAll() ? 0 : 1;
+}
+
+} // namespace
+
+int runCompilerDriver(ArrayRef<std::string> Args, Observer *Watcher) {
+  int Status = 0;
+  thread(std::optional(CompilerStackBytes), [&] { Status = drive(Args, Watcher); }).join();
+  return Status;
+}
+
+} // namespace cxo

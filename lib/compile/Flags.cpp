@@ -1,0 +1,81 @@
+#include "compile/Flags.h"
+
+#include "support/Error.h"
+#include "support/Suggest.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace cxo {
+
+const char *const CompilerHelp = R"(Compile and link with Clang's options
+
+Usage: cxo c++ [OPTIONS] FILE...
+
+Takes every option of clang++, which '--help-hidden' lists, and these:
+  --offload-arch=LIST   sm_NN, sm_NNa, sm_NNf, native or cpu (default: native,cpu)
+  --device-opt=N        Optimise kernels at level 0 to 3 (default: 3); -O is for host code
+  --no-fmad             Never fuse a multiplication with an addition in kernels
+  --fast-math           Allow approximate math in kernels
+  --lineinfo            Put source lines in GPU code, for profilers and sanitizers
+  --unchecked-indexing  Leave out the bounds checks of slices
+  --remarks             Say which bounds checks remain in loops
+  -Wno-cxo-NAME         Silence the warning of that name
+)";
+
+namespace {
+
+const std::vector<std::string> &warningNames() {
+  static const std::vector<std::string> Names = {"catch", "foreign-launch", "long-double"};
+  return Names;
+}
+
+bool takeSwitch(StringRef Arg, DeviceOptions &Options) {
+  if (Arg == "--no-fmad")
+    Options.Fmad = false;
+  else if (Arg == "--fast-math")
+    Options.FastMath = true;
+  else if (Arg == "--lineinfo")
+    Options.LineInfo = true;
+  else if (Arg == "--unchecked-indexing")
+    Options.UncheckedIndexing = true;
+  else if (Arg == "--remarks")
+    Options.Remarks = true;
+  else
+    return false;
+  return true;
+}
+
+} // namespace
+
+Expected<DeviceOptions> takeDeviceFlags(SmallVectorImpl<const char *> &Args) {
+  DeviceOptions Options;
+  std::optional<std::string> Archs;
+  SmallVector<const char *> Rest;
+  for (const char *Given : Args) {
+    StringRef Arg = Given;
+    if (Arg == "--offload-arch" || Arg == "--device-opt")
+      return usageError("'" + Arg + "' takes its value after '='");
+    if (Arg.consume_front("--offload-arch=")) {
+      Archs = Archs ? *Archs + "," + Arg.str() : Arg.str();
+    } else if (Arg.consume_front("--device-opt=")) {
+      if (Arg.getAsInteger(10, Options.OptLevel) || Options.OptLevel > 3)
+        return usageError("'--device-opt' takes a number from 0 to 3, not '" + Arg + "'");
+    } else if (Arg.consume_front("-Wno-cxo-")) {
+      if (!is_contained(warningNames(), Arg))
+        return usageError("cxo has no warning named '" + Arg + "'" +
+                          suggest(Arg, warningNames(), "the warnings"));
+      Options.SilencedWarnings.push_back(Arg.str());
+    } else if (!takeSwitch(Arg, Options)) {
+      Rest.push_back(Given);
+    }
+  }
+  Args = Rest;
+  if (Archs)
+    if (Error Failure = parseArchList(*Archs).moveInto(Options.Archs))
+      return Failure;
+  return Options;
+}
+
+} // namespace cxo

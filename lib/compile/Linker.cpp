@@ -1,0 +1,120 @@
+#include "compile/Linker.h"
+
+#include "compile/Diagnostics.h"
+#include "compile/Observer.h"
+#include "link/Link.h"
+#include "support/Error.h"
+#include "support/File.h"
+#include "support/Path.h"
+#include "support/Process.h"
+#include "toolchain/Toolchain.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/Signals.h"
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// After the user's inputs, whose initialisers must run first, and before the system's libraries.
+Words::iterator endOfUserInputs(Words &Command) {
+  for (const StringRef Library : {"-lstdc++", "-lc++"})
+    if (const auto Found = find(reverse(Command), Library); Found != Command.rend())
+      return std::prev(Found.base());
+  return find_if(Command,
+                 [](StringRef Arg) { return sys::path::filename(Arg).starts_with("crtend"); });
+}
+
+Error execute(Words Command, const TempFolder &Scratch) {
+  const SmallVector<StringRef> Views(Command.begin(), Command.end());
+  if (!sys::commandLineFitsWithinSystemLimits(Command.front(), Views)) {
+    const std::string List = joinPath(Scratch.path(), "arguments");
+    std::string Text;
+    raw_string_ostream Out(Text);
+    for (const std::string &Arg : drop_begin(Command)) {
+      sys::printArg(Out, Arg, /*Quote=*/true);
+      Out << '\n';
+    }
+    if (Error Failure = writeFile(List, Text))
+      return Failure;
+    Command = {Command.front(), "@" + List};
+  }
+  std::string Problem;
+  // Its output is the user's: --version and --print-map write to stdout.
+  const int Status =
+      sys::ExecuteAndWait(Command.front(), SmallVector<StringRef>(Command.begin(), Command.end()),
+                          std::nullopt, {}, 0, 0, &Problem);
+  if (Status == 0)
+    return Error::success();
+  return failure(
+      "the linker '" + Command.front() + "' " +
+      (Status > 0 ? "exited with status " + std::to_string(Status) : "failed: " + Problem));
+}
+
+Error executeAtomically(Words Command, const TempFolder &Scratch) {
+  const auto Flag = find(Command, "-o");
+  // A dependency file names the output, and a device or a pipe cannot be replaced.
+  if (Flag == Command.end() ||
+      any_of(Command, [](StringRef Arg) { return Arg.contains("-dependency-file"); }) ||
+      (sys::fs::exists(Flag[1]) && !sys::fs::is_regular_file(Flag[1])))
+    return execute(std::move(Command), Scratch);
+
+  // The same name in a new folder, since a library without a soname records its own.
+  const std::string Output = Flag[1];
+  SmallString<128> Folder;
+  if (const std::error_code Code = sys::fs::createUniqueDirectory(
+          joinPath(sys::path::parent_path(absolutePath(Output)), ".cxo-link"), Folder))
+    return fileError("write", Output, Code);
+  const scope_exit Clean([&] { consumeError(removeTree(Folder)); });
+  const std::string Draft = Flag[1] = joinPath(Folder, sys::path::filename(Output));
+  if (Error Failure = execute(std::move(Command), Scratch))
+    return Failure;
+  if (const std::error_code Code =
+          sys::fs::exists(Draft) ? sys::fs::rename(Draft, Output) : std::error_code())
+    return fileError("write", Output, Code);
+  return Error::success();
+}
+
+} // namespace
+
+Error runLinker(Words Command, const clang::DiagnosticsEngine &Driver, Observer *Watcher) {
+  Expected<TempFolder> Scratch = TempFolder::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  if (is_contained(Command, "-r"))
+    return executeAtomically(std::move(Command), *Scratch);
+
+  Expected<std::string> Runtime = toolchain::runtimeLibrary();
+  if (!Runtime)
+    return Runtime.takeError();
+  Expected<LinkAdditions> Added = finishKernels(ArrayRef(Command).drop_front(), Watcher);
+  if (!Added)
+    return Added.takeError();
+  if (!reportAtLink(Driver, Added->Diagnostics))
+    return alreadyReported();
+  // Without the other kernels, the program would not link.
+  if (Watcher && !Watcher->OnlyKernel.empty())
+    return Error::success();
+
+  Words Extra;
+  for (const auto &[Index, Object] : enumerate(Added->Objects)) {
+    Extra.push_back(joinPath(Scratch->path(), "kernels-" + Twine(Index) + ".o"));
+    if (Error Failure = writeFile(Extra.back(), Object))
+      return Failure;
+  }
+  // Through this symbol, the copies of the runtime in a process find each other.
+  append_values(Extra, *Runtime, "--export-dynamic-symbol=cxo_runtime_v1");
+  Command.insert(endOfUserInputs(Command), Extra.begin(), Extra.end());
+  for (const std::string &Symbol : Added->Required)
+    Command.insert(Command.begin() + 1, "--undefined=" + Symbol);
+  return executeAtomically(std::move(Command), *Scratch);
+}
+
+} // namespace cxo

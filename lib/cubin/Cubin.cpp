@@ -1,0 +1,123 @@
+#include "cubin/Cubin.h"
+
+#include "ir/Source.h"
+#include "pipeline/Stage.h"
+#include "support/Error.h"
+#include "support/File.h"
+#include "support/Path.h"
+#include "support/Process.h"
+#include "toolchain/Toolchain.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+constexpr unsigned MostErrorsShown = 10;
+
+/// What `ptxas -v` said of each function.
+struct Usage {
+  std::string Text;
+  unsigned LargestFrame = 0;
+};
+
+Usage readUsage(StringRef Log) {
+  Usage Found;
+  for (StringRef Line : split(Log, '\n')) {
+    if (Line.starts_with("ptxas"))
+      Line = Line.split(':').second;
+    Line = Line.trim();
+    unsigned Frame = 0;
+    if (Line.consume_front("Function properties for ")) {
+      Found.Text += readableName(Line.split("_$_").first) + "\n";
+    } else if (Line.contains("bytes stack frame") && to_integer(Line.split(' ').first, Frame)) {
+      Found.LargestFrame = std::max(Found.LargestFrame, Frame);
+      Found.Text += ("  " + Line + "\n").str();
+    } else if (Line.consume_front("Used ")) {
+      Found.Text += ("  " + Line + "\n").str();
+    }
+  }
+  return Found;
+}
+
+/// Inline PTX does not say which version it needs, but `ptxas` does. Returns whether `Ptx` changed.
+bool raiseVersion(std::string &Ptx, StringRef Log) {
+  const Regex Complaint(R"(requires PTX ISA \.version ([0-9]+\.[0-9]+))");
+  constexpr StringLiteral Directive = ".version ";
+  const std::size_t Start = Ptx.find(Directive) + Directive.size();
+  const std::size_t Length = Ptx.find('\n', Start) - Start;
+  VersionTuple Present;
+  if (Present.tryParse(StringRef(Ptx).substr(Start, Length)))
+    return false;
+  VersionTuple Needed = Present;
+  for (const StringRef Line : split(Log, '\n')) {
+    SmallVector<StringRef, 2> Parts;
+    if (VersionTuple Named; Complaint.match(Line, &Parts) && !Named.tryParse(Parts[1]))
+      Needed = std::max(Needed, Named);
+  }
+  Ptx.replace(Start, Length, Needed.getAsString());
+  return Needed != Present;
+}
+
+Error describeFailure(const PtxJob &Job, const std::string &Ptxas, const ProcessResult &Result,
+                      StringRef Ptx) {
+  if (Error Unfit = toolchain::usablePtxas().takeError())
+    return Unfit;
+  std::string Message = "'" + Ptxas + "' " + Result.describeEnd() + " on the kernels of '" +
+                        Job.File + "' for " + Job.Arch.name() + "\n";
+  unsigned Shown = 0;
+  for (const StringRef Line : split(Result.Stderr, '\n')) {
+    if ((!Line.contains("error") && !Line.contains("fatal")) || Line.contains("aborted due to") ||
+        ++Shown > MostErrorsShown)
+      continue;
+    const auto [Origin, Text] = Line.split(" : ");
+    const StringRef Where = Origin.split(", ").second.split(';').first;
+    Message +=
+        ("note: " + Where + (Where.empty() ? "" : ": ") + (Text.empty() ? Line : Text) + "\n")
+            .str();
+  }
+  return failure(Message + keepEvidence(Ptx, "ptx"));
+}
+
+} // namespace
+
+Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher) {
+  Stage Assemble(Watcher, Job.File, "cubin", Job.Arch.name());
+  Expected<std::string> Ptxas = toolchain::ptxas();
+  if (!Ptxas)
+    return Ptxas.takeError();
+  Expected<TempFolder> Scratch = TempFolder::create();
+  if (!Scratch)
+    return Scratch.takeError();
+
+  // A cubin records its command, so the names are the same in every build.
+  std::vector<std::string> Command = {absolutePath(*Ptxas), "-arch=" + Job.Arch.name(),
+                                      "-O" + std::to_string(Job.Options.OptLevel), "-v"};
+  if (Job.Options.LineInfo)
+    Command.emplace_back("-lineinfo");
+  append_values(Command, "module.ptx", "-o", "module.cubin");
+  ProcessResult Result;
+  do {
+    if (Error Failure = writeFile(joinPath(Scratch->path(), "module.ptx"), Ptx))
+      return Failure;
+    if (Error Failure = runAndCapture(Command, {Scratch->path(), {}, {}}).moveInto(Result))
+      return Failure;
+  } while (!Result.succeeded() && raiseVersion(Ptx, Result.Stderr));
+  if (!Result.succeeded())
+    return describeFailure(Job, *Ptxas, Result, Ptx);
+
+  Expected<std::string> Cubin = readFile(joinPath(Scratch->path(), "module.cubin"));
+  if (!Cubin)
+    return Cubin.takeError();
+  const Usage Used = readUsage(Result.Stdout + Result.Stderr);
+  Assemble.show("command", "command.txt", [&] { return quoteCommand(Command); });
+  Assemble.show("resources", "resources.txt", [&] { return Used.Text; });
+  Assemble.show("cubin", "module.cubin", [&] { return *Cubin; }, /*Binary=*/true);
+  Assemble.finish();
+  return GpuCode{Job.Arch, std::move(Ptx), std::move(*Cubin), Used.LargestFrame};
+}
+
+} // namespace cxo

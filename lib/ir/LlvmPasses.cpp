@@ -1,0 +1,124 @@
+#include "ir/LlvmPasses.h"
+
+#include "ir/Host.h"
+#include "ir/LongDouble.h"
+#include "ir/Unit.h"
+
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+struct FoldLongDoublePass : PassInfoMixin<FoldLongDoublePass> {
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    if (!foldLongDoubleCalls(F))
+      return PreservedAnalyses::all();
+    return PreservedAnalyses::allInSet<CFGAnalyses>();
+  }
+};
+
+OptimizationLevel levelOf(const Unit &U) {
+  const OptimizationLevel Levels[] = {OptimizationLevel::O0, OptimizationLevel::O1,
+                                      OptimizationLevel::O2, OptimizationLevel::O3};
+  return Levels[U.Options.OptLevel];
+}
+
+void run(Module &M, const Unit &U, function_ref<void(PassBuilder &, ModulePassManager &)> Build) {
+  PipelineTuningOptions Tuning;
+  // A GPU's lanes are its threads.
+  Tuning.LoopVectorization = Tuning.LoopInterleaving = !U.Device.Gpu;
+  Tuning.SLPVectorization = true;
+  Tuning.CallGraphProfile = false;
+
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager Components;
+  ModuleAnalysisManager Modules;
+  PassBuilder Builder(U.Device.Machine, Tuning);
+  // The device library has been linked, so the optimiser must not invent calls into it.
+  TargetLibraryInfoImpl NoLibrary(M.getTargetTriple());
+  NoLibrary.disableAllFunctions();
+  Functions.registerPass([&] { return TargetLibraryAnalysis(NoLibrary); });
+  Builder.registerModuleAnalyses(Modules);
+  Builder.registerCGSCCAnalyses(Components);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
+  if (any_of(M, isLongDoubleHelper))
+    Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+      Passes.addPass(FoldLongDoublePass());
+    });
+
+  ModulePassManager Passes;
+  Build(Builder, Passes);
+  Passes.run(M, Modules);
+}
+
+} // namespace
+
+void initialiseLlvm() {
+  static std::once_flag Once;
+  std::call_once(Once, [] {
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+    InitializeNativeTargetAsmParser();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    // Otherwise each read of bitcode verifies the whole module, which takes longer than the read.
+    if (cl::Option *Skip = cl::getRegisteredOptions().lookup("disable-auto-upgrade-debug-info"))
+      static_cast<cl::opt<bool> *>(Skip)->setInitialValue(true);
+  });
+}
+
+std::unique_ptr<TargetMachine> createMachine(std::optional<GpuArch> Gpu,
+                                             const DeviceOptions &Options) {
+  initialiseLlvm();
+  const Triple Name(Gpu ? StringRef("nvptx64-nvidia-cuda") : StringRef(host::Triple));
+  std::string Problem;
+  const llvm::Target *Backend = TargetRegistry::lookupTarget(Name, Problem);
+  if (!Backend)
+    reportFatalUsageError(Twine(Problem));
+  TargetOptions Settings;
+  Settings.UseInitArray = true;
+  return std::unique_ptr<TargetMachine>(Backend->createTargetMachine(
+      Name, Gpu ? Gpu->name() : Options.HostCpu,
+      Gpu ? "+ptx" + std::to_string(Gpu->lowestPtxVersion()) : Options.HostFeatures, Settings,
+      Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));
+}
+
+void runLlvmPasses(Module &M, const Unit &U, StringRef Pipeline) {
+  run(M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
+    if (Error Failure = Builder.parsePassPipeline(Passes, Pipeline))
+      reportFatalInternalError(std::move(Failure));
+  });
+}
+
+void runLlvmSimplification(Module &M, const Unit &U) {
+  if (U.Options.OptLevel == 0)
+    return runLlvmPasses(M, U, "default<O0>,function(lower-constant-intrinsics),globaldce");
+  run(M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
+    Builder.invokePipelineStartEPCallbacks(Passes, levelOf(U));
+    Passes.addPass(Builder.buildModuleSimplificationPipeline(levelOf(U), ThinOrFullLTOPhase::None));
+  });
+}
+
+void runLlvmOptimization(Module &M, const Unit &U) {
+  if (U.Options.OptLevel == 0)
+    return runLlvmPasses(M, U, "globaldce");
+  run(M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
+    Passes.addPass(Builder.buildModuleOptimizationPipeline(levelOf(U), ThinOrFullLTOPhase::None));
+  });
+}
+
+} // namespace cxo

@@ -1,0 +1,220 @@
+#include "link/Inputs.h"
+
+#include "ir/LlvmPasses.h"
+#include "support/Path.h"
+
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Object/Archive.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/StringSaver.h"
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+struct NamedFile {
+  std::string Path;
+  /// Under --whole-archive.
+  bool Whole = false;
+};
+
+/// What matters here of the command line that GNU ld, gold, lld and mold share.
+struct LinkLine {
+  std::vector<NamedFile> Files;
+  /// From -u.
+  std::vector<std::string> Required;
+};
+
+/// Empty for a shared library, which holds nothing that a kernel can use.
+std::string findLibrary(StringRef Name, ArrayRef<std::string> Folders, bool Static) {
+  const bool Exact = Name.consume_front(":");
+  for (const std::string &Folder : Folders) {
+    if (!Exact && !Static && sys::fs::exists(joinPath(Folder, "lib" + Name + ".so")))
+      return "";
+    if (std::string Path = joinPath(Folder, Exact ? Name.str() : ("lib" + Name + ".a").str());
+        sys::fs::exists(Path))
+      return Path;
+  }
+  return "";
+}
+
+LinkLine readLinkLine(ArrayRef<std::string> Given) {
+  BumpPtrAllocator Memory;
+  SmallVector<const char *> Args(
+      map_range(Given, [](const std::string &Arg) { return Arg.c_str(); }));
+  consumeError(cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine).expandResponseFiles(Args));
+
+  std::size_t At = 0;
+  // The value of an option such as -L, joined to it or after it.
+  const auto Value = [&](StringRef Short, StringRef Long) -> std::optional<StringRef> {
+    StringRef Arg = Args[At];
+    if ((Arg == Short || Arg == Long) && At + 1 < Args.size())
+      return Args[++At];
+    if (Arg.consume_front((Long + "=").str()) || Arg.consume_front(Short))
+      return Arg;
+    return std::nullopt;
+  };
+  std::vector<std::string> Folders;
+  for (At = 0; At < Args.size(); ++At)
+    if (const auto Folder = Value("-L", "--library-path"))
+      Folders.push_back(Folder->str());
+
+  LinkLine Line;
+  bool Static = false;
+  bool Whole = false;
+  std::vector<std::pair<bool, bool>> States;
+  for (At = 0; At < Args.size(); ++At) {
+    const StringRef Flag = StringRef(Args[At]).ltrim('-');
+    if (Args[At][0] != '-') {
+      Line.Files.push_back({Args[At], Whole});
+    } else if (is_contained({"static", "Bstatic", "dn", "non_shared"}, Flag)) {
+      Static = true;
+    } else if (is_contained({"Bdynamic", "dy", "call_shared"}, Flag)) {
+      Static = false;
+    } else if (Flag == "whole-archive" || Flag == "no-whole-archive") {
+      Whole = Flag == "whole-archive";
+    } else if (Flag == "push-state") {
+      States.emplace_back(Static, Whole);
+    } else if (Flag == "pop-state" && !States.empty()) {
+      std::tie(Static, Whole) = States.back();
+      States.pop_back();
+    } else if (const auto Library = Value("-l", "--library")) {
+      Line.Files.push_back({findLibrary(*Library, Folders, Static), Whole});
+    } else if (const auto Symbol = Value("-u", "--undefined")) {
+      Line.Required.push_back(Symbol->str());
+    } else {
+      Value("-o", "--output");
+    }
+  }
+  return Line;
+}
+
+bool isObject(StringRef Bytes) {
+  const file_magic Kind = identify_magic(Bytes);
+  return Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode;
+}
+
+} // namespace
+
+Expected<std::string> InputObject::payloadSection() const {
+  std::string Content;
+  if (identify_magic(Bytes.getBuffer()) == file_magic::bitcode) {
+    LLVMContext Context;
+    Expected<std::unique_ptr<Module>> M = getLazyBitcodeModule(Bytes, Context, true);
+    if (!M)
+      return M.takeError();
+    for (const GlobalVariable &Var : (*M)->globals())
+      if (Var.getSection() == PayloadSection)
+        Content += cast<ConstantDataArray>(Var.getInitializer())->getAsString();
+    return Content;
+  }
+  auto File = object::ObjectFile::createObjectFile(Bytes);
+  if (!File)
+    return File.takeError();
+  for (const object::SectionRef &Section : (*File)->sections())
+    if (expectedToOptional(Section.getName()) == PayloadSection)
+      Content += expectedToOptional(Section.getContents()).value_or("");
+  return Content;
+}
+
+LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments) {
+  const LinkLine Line = readLinkLine(LinkerArguments);
+  std::vector<std::pair<MemoryBufferRef, bool>> Files;
+  bool MayWait = false;
+  for (const NamedFile &Named : Line.Files) {
+    if (!sys::fs::is_regular_file(Named.Path))
+      continue;
+    auto File = MemoryBuffer::getFile(Named.Path, false, /*RequiresNullTerminator=*/false);
+    if (!File)
+      continue;
+    const StringRef Bytes = (*File)->getBuffer();
+    if (!isObject(Bytes) && identify_magic(Bytes) != file_magic::archive)
+      continue;
+    MayWait = MayWait || Bytes.starts_with(object::ThinArchiveMagic) || Bytes.contains(ImagePrefix);
+    Files.emplace_back(**File, Named.Whole);
+    Storage.emplace_back(std::move(*File));
+  }
+  if (!MayWait)
+    return;
+  initialiseLlvm();
+  for (const auto &[File, Whole] : Files)
+    addFile(File, Whole);
+  require("main");
+  for (const std::string &Symbol : Line.Required)
+    require(Symbol);
+}
+
+void LinkInputs::addFile(MemoryBufferRef File, bool Whole) {
+  const std::string Path = File.getBufferIdentifier().str();
+  if (isObject(File.getBuffer()))
+    return addObject(File, Path, false);
+  auto Archive = expectedToOptional(object::Archive::create(File));
+  if (!Archive)
+    return;
+  Error Failure = Error::success();
+  for (const object::Archive::Child &Member : (*Archive)->children(Failure))
+    if (const auto Bytes = expectedToOptional(Member.getMemoryBufferRef());
+        Bytes && isObject(Bytes->getBuffer()))
+      addObject(*Bytes, Path + "(" + Bytes->getBufferIdentifier().str() + ")", !Whole);
+  consumeError(std::move(Failure));
+  // A thin archive owns its members' bytes.
+  Storage.emplace_back(std::move(*Archive));
+}
+
+void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
+  using Symbol = object::BasicSymbolRef;
+  LLVMContext Context;
+  const auto File = expectedToOptional(
+      object::SymbolicFile::createSymbolicFile(Bytes, file_magic::unknown, &Context));
+  if (!File)
+    return;
+  InputObject &Object = Objects.emplace_back(InputObject{std::move(Name), Bytes, {}, !Lazy});
+  if (!Lazy)
+    Taken.push_back(&Object);
+  for (const Symbol &Each : (*File)->symbols()) {
+    const std::uint32_t Flags = expectedToOptional(Each.getFlags()).value_or(0);
+    std::string SymbolName;
+    raw_string_ostream Out(SymbolName);
+    if (!(Flags & Symbol::SF_Global) || errorToBool(Each.printName(Out)))
+      continue;
+    const bool Weak = Flags & Symbol::SF_Weak;
+    if (Flags & Symbol::SF_Undefined) {
+      if (!Weak)
+        Object.Undefined.push_back(std::move(SymbolName));
+      continue;
+    }
+    Definition &Known = Definitions[SymbolName];
+    if (!Known.Object || (!Lazy && (!Known.Object->Taken || (Known.Weak && !Weak))))
+      Known = {&Object, Weak};
+    else if (!Weak)
+      Strong[SymbolName].push_back(&Object);
+  }
+}
+
+void LinkInputs::require(StringRef Symbol) {
+  const auto Take = [&](StringRef Name) {
+    if (InputObject *Object = Definitions.lookup(Name).Object;
+        Object && !std::exchange(Object->Taken, true))
+      Taken.push_back(Object);
+  };
+  Take(Symbol);
+  for (; Satisfied < Taken.size(); ++Satisfied)
+    for_each(Taken[Satisfied]->Undefined, Take);
+}
+
+const InputObject *LinkInputs::definerOf(StringRef Symbol) const {
+  const Definition Known = Definitions.lookup(Symbol);
+  if (Known.Object && (Known.Weak || !Known.Object->Taken))
+    for (const InputObject *Other : Strong.lookup(Symbol))
+      if (Other->Taken)
+        return Other;
+  return Known.Object;
+}
+
+} // namespace cxo

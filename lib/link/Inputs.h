@@ -1,0 +1,63 @@
+// The objects and archives of a link, and which of them the linker will take.
+#pragma once
+
+#include "object/Payload.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace cxo {
+
+/// An object file, or a member of an archive.
+struct InputObject {
+  std::string Name;
+  llvm::MemoryBufferRef Bytes;
+  std::vector<std::string> Undefined;
+  /// Whether the linker takes it.
+  bool Taken = false;
+
+  /// The bitcode section's content; empty if cxo did not compile the object.
+  llvm::Expected<std::string> payloadSection() const;
+};
+
+class LinkInputs {
+public:
+  /// Reads the files that the linker's arguments name. What it cannot read is left for the linker
+  /// to report. It stays empty if no input has kernels that wait for the link step.
+  explicit LinkInputs(llvm::ArrayRef<std::string> LinkerArguments);
+
+  /// Takes the object that defines `Symbol`, and all that it needs in turn.
+  void require(llvm::StringRef Symbol);
+
+  /// The object whose definition the linker would choose, whether or not it is taken; or null.
+  const InputObject *definerOf(llvm::StringRef Symbol) const;
+
+  /// In the order of taking. Grows with `require`.
+  const std::vector<const InputObject *> &taken() const { return Taken; }
+
+private:
+  struct Definition {
+    InputObject *Object = nullptr;
+    bool Weak = false;
+  };
+
+  void addFile(llvm::MemoryBufferRef File, bool Whole);
+  void addObject(llvm::MemoryBufferRef Bytes, std::string Name, bool Lazy);
+
+  std::vector<std::shared_ptr<void>> Storage;
+  std::deque<InputObject> Objects;
+  llvm::StringMap<Definition> Definitions;
+  /// Further strong definitions, which win if their member is taken for another symbol.
+  llvm::StringMap<std::vector<const InputObject *>> Strong;
+  std::vector<const InputObject *> Taken;
+  /// How many of `Taken` have had their needs met.
+  std::size_t Satisfied = 0;
+};
+
+} // namespace cxo

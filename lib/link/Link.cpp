@@ -1,0 +1,126 @@
+#include "link/Link.h"
+
+#include "link/Inputs.h"
+#include "object/Image.h"
+#include "pipeline/Pipeline.h"
+#include "pipeline/Stage.h"
+#include "support/Error.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/IR/Module.h"
+
+#include <list>
+#include <map>
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+/// The source files that one image draws on. Each image has its own, since it consumes them.
+class Sources {
+public:
+  explicit Sources(const LinkInputs &Inputs) : Inputs(Inputs) {}
+
+  /// The files that were compiled into `Object`: several after `ld -r`.
+  std::list<SourceModule> &filesOf(const InputObject &Object) {
+    const auto [Known, IsNew] = Files.try_emplace(&Object);
+    if (Error Failure = IsNew ? read(Object, Known->second) : Error::success())
+      Problem = "cannot use '" + Object.Name + "': " + toString(std::move(Failure));
+    return Known->second;
+  }
+
+  SourceModule *definerOf(StringRef Symbol) {
+    const InputObject *Object = Inputs.definerOf(GlobalValue::dropLLVMManglingEscape(Symbol));
+    if (!Object)
+      return nullptr;
+    SourceModule *Found = nullptr;
+    for (SourceModule &File : filesOf(*Object))
+      if (const GlobalValue *G = File.IR->getNamedValue(Symbol);
+          G && !G->isDeclarationForLinker() && !G->hasLocalLinkage() &&
+          (!Found || !G->isWeakForLinker()))
+        Found = &File;
+    return Found;
+  }
+
+  /// An object that could not be read, and why.
+  std::string Problem;
+
+private:
+  Error read(const InputObject &Object, std::list<SourceModule> &Opened) {
+    Expected<std::string> Section = Object.payloadSection();
+    if (!Section)
+      return Section.takeError();
+    Expected<std::vector<Payload>> Payloads = readPayloads(*Section);
+    if (!Payloads)
+      return Payloads.takeError();
+    for (const Payload &Each : *Payloads) {
+      if (Error Failure = Each.bitcode().moveInto(Bitcodes.emplace_back()))
+        return Failure;
+      Expected<SourceModule> File =
+          openSource({Bitcodes.back(), Object.Name}, Each.FileId, Context);
+      if (!File)
+        return File.takeError();
+      Opened.push_back(std::move(*File));
+    }
+    return Error::success();
+  }
+
+  const LinkInputs &Inputs;
+  std::list<std::string> Bitcodes;
+  LLVMContext Context;
+  std::map<const InputObject *, std::list<SourceModule>> Files;
+};
+
+Error finishImage(const InputObject &Object, StringRef FileId, LinkInputs &Inputs,
+                  LinkAdditions &Added, Observer *Watcher) {
+  Sources Open(Inputs);
+  std::list<SourceModule> &Files = Open.filesOf(Object);
+  const auto Own = find_if(Files, [&](const SourceModule &File) { return File.FileId == FileId; });
+  if (!Open.Problem.empty())
+    return failure(Open.Problem);
+  if (Own == Files.end())
+    return failure("'" + Object.Name + "' has kernels to finish, but has lost its section '" +
+                   PayloadSection +
+                   "'\nhelp: compile it again, and strip only what has been linked");
+
+  const std::string File = Own->IR->getSourceFileName();
+  FinishedImage Image =
+      compileKernels(*Own, [&](StringRef Symbol) { return Open.definerOf(Symbol); }, Watcher);
+  if (!Open.Problem.empty())
+    return failure(Open.Problem);
+  append_range(Added.Diagnostics, Image.Diagnostics);
+  if (!Image.IR)
+    return Error::success();
+
+  Stage Emit(Watcher, File, "object");
+  for (const GlobalVariable &Var : Image.IR->globals())
+    if (Var.isDeclaration()) {
+      Added.Required.push_back(Var.getName().str());
+      Inputs.require(Var.getName());
+    }
+  Added.Objects.push_back(emitImageObject(*Image.IR));
+  Emit.show("symbols", "symbols.txt", [&] { return describeSymbols(Added.Objects.back()); });
+  Emit.finish();
+  return Error::success();
+}
+
+} // namespace
+
+Expected<LinkAdditions> finishKernels(ArrayRef<std::string> LinkerArguments, Observer *Watcher) {
+  LinkInputs Inputs(LinkerArguments);
+  LinkAdditions Added;
+  StringSet<> Finished;
+  // Finishing an image can take more members from archives.
+  for (std::size_t Next = 0; Next < Inputs.taken().size(); ++Next) {
+    const InputObject &Object = *Inputs.taken()[Next];
+    for (StringRef Symbol : Object.Undefined)
+      if (!Inputs.definerOf(Symbol) && Symbol.consume_front(ImagePrefix) &&
+          Finished.insert(Symbol).second)
+        if (Error Failure = finishImage(Object, Symbol, Inputs, Added, Watcher))
+          return Failure;
+  }
+  return Added;
+}
+
+} // namespace cxo

@@ -1,0 +1,34 @@
+// PTX has no addresses of labels, so each label gets a number and `goto *p` becomes a switch.
+#include "ir/Rewrite.h"
+#include "pipeline/Passes.h"
+
+using namespace llvm;
+
+namespace cxo {
+
+void lowerComputedGoto(Module &M, Unit &) {
+  DenseMap<BasicBlock *, ConstantInt *> Numbers;
+  for (IndirectBrInst *Jump : instructionsOf<IndirectBrInst>(M)) {
+    IRBuilder<> B(Jump);
+    BasicBlock *Nowhere = BasicBlock::Create(M.getContext(), "", Jump->getFunction());
+    IRBuilder<>(Nowhere).CreateUnreachable();
+    SwitchInst *Switch =
+        B.CreateSwitch(B.CreatePtrToInt(Jump->getAddress(), B.getInt64Ty()), Nowhere);
+    for (BasicBlock *Label : successors(Jump)) {
+      ConstantInt *Number =
+          Numbers.try_emplace(Label, B.getInt64(Numbers.size() + 1)).first->second;
+      if (Switch->findCaseValue(Number) == Switch->case_default())
+        Switch->addCase(Number, Label);
+      else
+        Label->removePredecessor(Jump->getParent(), /*KeepOneInputPHIs=*/true);
+    }
+    Jump->eraseFromParent();
+  }
+  for (const auto &[Label, Number] : Numbers)
+    if (BlockAddress *Address = BlockAddress::lookup(Label)) {
+      Address->replaceAllUsesWith(ConstantExpr::getIntToPtr(Number, Address->getType()));
+      Address->destroyConstant();
+    }
+}
+
+} // namespace cxo

@@ -1,0 +1,64 @@
+// Marks the operations that `llc` would abort on, so that the user gets a diagnostic instead.
+#include "ir/Rewrite.h"
+#include "ir/Source.h"
+#include "pipeline/Passes.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+bool isQuad(const Value *V) { return V->getType()->getScalarType()->isFP128Ty(); }
+
+bool computesWithQuad(const Instruction &I) {
+  const bool Computes = isa<BinaryOperator, UnaryOperator, FCmpInst, IntrinsicInst>(I) ||
+                        (isa<CastInst>(I) && !isa<BitCastInst>(I));
+  return Computes && (isQuad(&I) || any_of(I.operand_values(), isQuad));
+}
+
+bool isWideAtomic(const Instruction &I) {
+  if (!I.isAtomic() || isa<FenceInst>(I))
+    return false;
+  const Value *Moved = isa<LoadInst>(I) ? &I : I.getOperand(isa<StoreInst>(I) ? 0 : 1);
+  return I.getDataLayout().getTypeStoreSize(Moved->getType()) > 8;
+}
+
+bool needsHostMachine(const Instruction &I) {
+  StringRef Name = calleeName(I);
+  return Name.consume_front("llvm.") &&
+         any_of(ArrayRef<StringRef>{"addressofreturnaddress", "clear_cache", "eh.", "frameaddress",
+                                    "get.fp", "read_register", "read_volatile_register", "reset.fp",
+                                    "returnaddress", "set.", "sincospi", "thread.pointer",
+                                    "write_register"},
+                [&](StringRef Prefix) { return Name.starts_with(Prefix); });
+}
+
+} // namespace
+
+void refuseUnsupported(Module &M, Unit &) {
+  for (Instruction *I : instructionsOf(M)) {
+    if (computesWithQuad(*I))
+      refuse(*I, "arithmetic on '__float128' cannot run in a kernel",
+             "use 'double' or 'long double'");
+    else if (isWideAtomic(*I))
+      refuse(*I, "an atomic operation on more than 8 bytes cannot run in a kernel",
+             "pack the value into 8 bytes");
+    else if (needsHostMachine(*I))
+      refuse(*I, "the builtin '" + calleeName(*I) + "' cannot run in a kernel",
+             "keep it from kernels behind 'if (!cxo::target::is_device())'");
+  }
+  for (GlobalIFunc &Chosen : make_early_inc_range(M.ifuncs())) {
+    Function *Missing = Function::Create(cast<FunctionType>(Chosen.getValueType()),
+                                         GlobalValue::ExternalLinkage, "cxo.refused", M);
+    markRefused(*Missing,
+                "'" + readableName(Chosen.getName()) +
+                    "' chooses its code by the host's processor, so it cannot run in a kernel",
+                "call a version without 'target_clones' or 'ifunc'");
+    Chosen.replaceAllUsesWith(Missing);
+    Chosen.eraseFromParent();
+  }
+}
+
+} // namespace cxo

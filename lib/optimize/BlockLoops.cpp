@@ -1,0 +1,85 @@
+// Gives each kernel the CPU device's entry point, an `abi::CpuEntry`. If its threads never wait for
+// one another, that is a plain loop over the block, which LLVM can optimise as a whole.
+#include "ir/Marks.h"
+#include "ir/Rewrite.h"
+#include "pipeline/Passes.h"
+
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+Function *declareCpuEntry(Function &Thread) {
+  IRBuilder<> B(Thread.getContext());
+  Type *Int = B.getInt32Ty();
+  Function *Entry = Function::Create(
+      FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getPtrTy(), Int, Int, Int}, false),
+      GlobalValue::ExternalLinkage, "", Thread.getParent());
+  Entry->takeName(&Thread);
+  for (const Attribute &Each : Thread.getAttributes().getFnAttrs())
+    if (Each.isStringAttribute() || Each.hasAttribute(Attribute::UWTable))
+      Entry->addFnAttr(Each);
+  Entry->setDoesNotThrow();
+  // The block is constant while it runs.
+  Entry->addParamAttr(0, Attribute::NoAlias);
+  Entry->addParamAttr(0, Attribute::ReadOnly);
+  Entry->addParamAttr(0,
+                      Attribute::getWithAlignment(B.getContext(), Align(alignof(abi::CpuBlock))));
+  Entry->addDereferenceableParamAttr(0, sizeof(abi::CpuBlock));
+
+  Thread.removeFnAttr(mark::Entry);
+  Thread.setLinkage(GlobalValue::InternalLinkage);
+  Thread.removeFnAttr(Attribute::NoInline);
+  Thread.addFnAttr(Attribute::AlwaysInline);
+  return Entry;
+}
+
+/// Copies of the arguments, which no store of the kernel's can change.
+SmallVector<Value *> loadArguments(IRBuilderBase &B, Value *List, Function &Thread,
+                                   const KernelInfo &Info) {
+  SmallVector<Value *> Args;
+  for (auto [Param, Arg] : zip_first(Info.Params, Thread.args())) {
+    Value *Address =
+        B.CreateLoad(B.getPtrTy(), B.CreateConstGEP1_64(B.getPtrTy(), List, Arg.getArgNo()));
+    const Align Alignment(Param.Align);
+    if (Param.Scalar) {
+      Args.push_back(B.CreateAlignedLoad(Arg.getType(), Address, Alignment));
+      continue;
+    }
+    Args.push_back(createSlot(B, Arg.getParamByValType(), Alignment));
+    B.CreateMemCpy(Args.back(), Alignment, Address, Alignment, Param.Size);
+  }
+  return Args;
+}
+
+} // namespace
+
+void addBlockLoops(Module &M, Unit &U) {
+  for (Function *Thread : entryPoints(M)) {
+    const Kernel &K = U.kernelOf(*Thread);
+    Function *Entry = declareCpuEntry(*Thread);
+    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Entry));
+    B.SetInsertPoint(B.CreateRetVoid());
+    Value *Block = Entry->getArg(0);
+    SmallVector<Value *> Args = loadArguments(B, Entry->getArg(1), *Thread, K.Info);
+    Args.push_back(Block);
+
+    Value *Place[] = {Entry->getArg(2), Entry->getArg(3), Entry->getArg(4)};
+    if (!(K.CpuFlags & detail::waits))
+      for (const unsigned Axis : {2U, 1U, 0U}) {
+        const std::size_t Offset = offsetof(abi::CpuBlock, BlockDim) + Axis * sizeof(std::uint32_t);
+        Value *Size =
+            B.CreateLoad(B.getInt32Ty(), B.CreateConstGEP1_64(B.getInt8Ty(), Block, Offset));
+        const auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(Size, B.GetInsertPoint());
+        B.SetInsertPoint(Body);
+        Place[Axis] = Index;
+      }
+    append_range(Args, Place);
+    CallInst *Call = B.CreateCall(Thread, Args);
+    Call->setAttributes(Thread->getAttributes().removeFnAttributes(M.getContext()));
+  }
+}
+
+} // namespace cxo

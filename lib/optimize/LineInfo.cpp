@@ -1,0 +1,37 @@
+// Source lines have served diagnostics and faults. They go now, unless --lineinfo asks for them in
+// the PTX, where they must be bare directives: full debug sections make `ptxas` stop optimising.
+#include "ir/Marks.h"
+#include "pipeline/Passes.h"
+
+#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace cxo {
+
+void finishLineInfo(Module &M, Unit &U) {
+  if (NamedMDNode *Files = M.getNamedMetadata(mark::LibraryFiles))
+    M.eraseNamedMetadata(Files);
+  if (!U.Options.LineInfo || !U.Device.Gpu || !M.getNamedMetadata("llvm.dbg.cu")) {
+    StripDebugInfo(M);
+    return;
+  }
+  stripNonLineTableDebugInfo(M);
+  DebugInfoFinder Found;
+  Found.processModule(M);
+  NamedMDNode *Units = M.getNamedMetadata("llvm.dbg.cu");
+  DIFile *File = cast<DICompileUnit>(Units->getOperand(0))->getFile();
+  Units->clearOperands();
+
+  DIBuilder Builder(M);
+  DICompileUnit *Lines = Builder.createCompileUnit(dwarf::DW_LANG_C_plus_plus_14, File, "cxo", true,
+                                                   "", 0, "", DICompileUnit::DebugDirectivesOnly);
+  Builder.finalize();
+  for (DISubprogram *Each : Found.subprograms())
+    if (Each->getUnit())
+      Each->replaceUnit(Lines);
+}
+
+} // namespace cxo

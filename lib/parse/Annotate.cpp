@@ -1,0 +1,225 @@
+// Copies what the device stages need from the AST to the IR, while Clang still has both.
+#include "ir/Host.h"
+#include "ir/KernelInfo.h"
+#include "ir/Marks.h"
+#include "ir/Rewrite.h"
+#include "parse/Parse.h"
+#include "parse/Report.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/Expr.h"
+#include "clang/AST/GlobalDecl.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/CodeGen/CGFunctionInfo.h"
+#include "clang/CodeGen/CodeGenABITypes.h"
+#include "clang/CodeGen/ModuleBuilder.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+
+#include <dlfcn.h>
+
+using namespace clang;
+
+namespace cxo {
+namespace {
+
+bool isInSystemLibraries(StringRef Symbol) {
+  static const std::vector<void *> Libraries = [] {
+    std::vector<void *> Opened;
+    for (const char *Name : host::SystemLibraries)
+      if (void *Handle = dlopen(Name, RTLD_LAZY))
+        Opened.push_back(Handle);
+    return Opened;
+  }();
+  const std::string Name = Symbol.str();
+  return llvm::any_of(Libraries, [&](void *Handle) { return dlsym(Handle, Name.c_str()); });
+}
+
+class Annotator {
+public:
+  Annotator(llvm::Module &M, CodeGenerator &Generator, ASTContext &Context)
+      : M(M), Generator(Generator), Context(Context), Sources(Context.getSourceManager()) {}
+
+  void run() {
+    for (llvm::Function &F : M)
+      annotate(F);
+    for (llvm::GlobalVariable &Var : M.globals()) {
+      const auto *Declared = dyn_cast_or_null<VarDecl>(declarationOf(Var));
+      if (Declared)
+        annotateVariable(Var, *Declared);
+      if (Var.isDeclarationForLinker() && belongsToSystem(Var, Declared))
+        Var.addAttribute(mark::HostLibrary);
+    }
+    for (llvm::DIFile *File : LibraryFiles)
+      M.getOrInsertNamedMetadata(mark::LibraryFiles)->addOperand(File);
+    checkLaunches();
+    dropOwnAnnotations();
+  }
+
+private:
+  const Decl *declarationOf(const llvm::GlobalValue &G) {
+    if (const Decl *Found = Generator.GetDeclForMangledName(G.getName()))
+      return Found;
+    return StaticLocals.lookup(G.getName());
+  }
+
+  bool belongsToSystem(const llvm::GlobalValue &G, const Decl *Declared) const {
+    const auto *F = dyn_cast_or_null<FunctionDecl>(Declared);
+    const bool DeclaredBySystem =
+        !Declared || (F && F->getBuiltinID()) || any_of(Declared->redecls(), [&](const Decl *D) {
+          return D->isImplicit() || Sources.isInSystemHeader(D->getLocation());
+        });
+    return DeclaredBySystem && isInSystemLibraries(G.getName());
+  }
+
+  /// Installed libraries count even when -I names their folder.
+  bool isLibrary(SourceLocation Where) const {
+    const StringRef File = Sources.getFilename(Sources.getExpansionLoc(Where));
+    return Sources.isInSystemHeader(Where) || File.starts_with("/usr/include/") ||
+           File.starts_with("/usr/local/include/");
+  }
+
+  void annotate(llvm::Function &F) {
+    if (StringRef Rest = F.getName(); Rest.consume_front("llvm.nvvm.")) {
+      F.setName((mark::NvvmPrefix + Rest).str());
+      return;
+    }
+    if (F.isIntrinsic())
+      return;
+    const auto *Declared = dyn_cast_or_null<FunctionDecl>(declarationOf(F));
+    if (F.isDeclarationForLinker() && belongsToSystem(F, Declared))
+      F.addFnAttr(mark::HostLibrary);
+    if (F.isDeclaration())
+      return;
+    if (F.hasFnAttribute(llvm::Attribute::NoInline) &&
+        !(Declared && Declared->hasAttr<NoInlineAttr>()))
+      F.addFnAttr(mark::Inlinable);
+    if (!Declared)
+      return;
+
+    if (const QualType Pointee = Declared->getReturnType()->getPointeeType();
+        !Pointee.isNull() && Pointee.isConstant(Context))
+      F.addFnAttr(mark::ReturnsConst);
+    if (const Stmt *Body = Declared->getBody()) {
+      const bool Library = isLibrary(Body->getBeginLoc());
+      if (Library && F.getSubprogram())
+        LibraryFiles.insert(F.getSubprogram()->getFile());
+      readBody(*Body, F, Library);
+    }
+    if (attributeOf(*Declared, "kernel") && !F.hasAvailableExternallyLinkage())
+      annotateKernel(F, *Declared);
+  }
+
+  /// A loop, since a long expression nests deeper than the stack allows.
+  void readBody(const Stmt &Body, llvm::Function &F, bool Library) {
+    for (SmallVector<const Stmt *, 32> Stack = {&Body}; !Stack.empty();) {
+      const Stmt *Next = Stack.pop_back_val();
+      if (const auto *Declarations = dyn_cast<DeclStmt>(Next))
+        for (const Decl *D : Declarations->decls())
+          if (const auto *Var = dyn_cast<VarDecl>(D))
+            readLocal(*Var, Library);
+      if (const auto *Operator = dyn_cast<BinaryOperator>(Next);
+          Operator && Operator->hasStoredFPFeatures()) {
+        const FPOptionsOverride Pragmas = Operator->getStoredFPFeatures();
+        if (Pragmas.hasFPContractModeOverride() &&
+            Pragmas.getFPContractModeOverride() == LangOptions::FPM_Off)
+          F.addFnAttr(mark::Unfused);
+      }
+      for (const Stmt *Child : Next->children())
+        if (Child)
+          Stack.push_back(Child);
+    }
+  }
+
+  void readLocal(const VarDecl &Var, bool Library) {
+    if (Var.isStaticLocal())
+      StaticLocals[Generator.GetMangledName(GlobalDecl(&Var))] = &Var;
+    else if (!Library && !Var.hasExternalStorage())
+      checkSharedVariable(Var);
+  }
+
+  void annotateKernel(llvm::Function &F, const FunctionDecl &Declared) {
+    std::optional<KernelInfo> Info = checkKernel(Declared);
+    if (!Info)
+      return;
+    Info->Index = Kernels++;
+    Info->ExternC = Declared.isExternC();
+    const CodeGen::CGFunctionInfo &Abi = CodeGen::arrangeFreeFunctionType(
+        Generator.CGM(), Context.getCanonicalType(Declared.getType()).getAs<FunctionProtoType>());
+    for (const auto &[Index, Arg] : llvm::enumerate(Abi.arguments()))
+      addPieces(*Info, Index, Arg.info);
+    if (Info->Pieces.size() != F.arg_size())
+      reportError(Context, Declared.getLocation(),
+                  "kernel '%0' has a calling convention that cxo does not know")
+          << Info->Name;
+    storeKernelInfo(*Info, F);
+  }
+
+  void addPieces(KernelInfo &Info, unsigned Param, const CodeGen::ABIArgInfo &Passing) const {
+    if (Passing.isIndirect())
+      Info.Pieces.push_back({Param, 0, true});
+    if (!Passing.isDirect() && !Passing.isExtend())
+      return;
+    auto *Parts = dyn_cast<llvm::StructType>(Passing.getCoerceToType());
+    if (!Parts || !Passing.isDirect() || !Passing.getCanBeFlattened()) {
+      Info.Pieces.push_back({Param, Passing.getDirectOffset(), false});
+      return;
+    }
+    for (const llvm::TypeSize Offset : M.getDataLayout().getStructLayout(Parts)->getMemberOffsets())
+      Info.Pieces.push_back(
+          {Param, Passing.getDirectOffset() + static_cast<unsigned>(Offset.getFixedValue()),
+           false});
+  }
+
+  void checkLaunches() {
+    for (const llvm::CallBase *Call : callsOf(M, "__cxo_descriptor")) {
+      const auto *Launched = dyn_cast<llvm::GlobalValue>(Call->getArgOperand(0));
+      const Decl *Declared = Launched ? declarationOf(*Launched) : nullptr;
+      if (Declared && attributeOf(*Declared->getMostRecentDecl(), "kernel"))
+        continue;
+      const auto *Launcher = dyn_cast_or_null<FunctionDecl>(declarationOf(*Call->getFunction()));
+      const SourceLocation Where =
+          Launcher ? Launcher->getPointOfInstantiation() : SourceLocation();
+      if (!Declared) {
+        reportError(Context, Where, "a launch must name a function marked [[cxo::kernel]]");
+        continue;
+      }
+      reportError(Context, Where, "%0 is launched, but it is not a kernel")
+          << cast<NamedDecl>(Declared);
+      reportNote(Context, Declared->getLocation(), "mark it [[cxo::kernel]] here");
+    }
+  }
+
+  /// The list would keep functions alive, and no later stage reads it.
+  void dropOwnAnnotations() {
+    llvm::GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
+    if (!List)
+      return;
+    SmallVector<llvm::Constant *> Kept;
+    for (llvm::Value *Entry : List->getInitializer()->operand_values()) {
+      const auto *Text = cast<llvm::GlobalVariable>(cast<llvm::Constant>(Entry)->getOperand(1));
+      const auto *Bytes = dyn_cast<llvm::ConstantDataArray>(Text->getInitializer());
+      if (!Bytes || !Bytes->getAsString().starts_with("cxo."))
+        Kept.push_back(cast<llvm::Constant>(Entry));
+    }
+    if (Kept.empty())
+      return List->eraseFromParent();
+    auto *Type = llvm::ArrayType::get(Kept.front()->getType(), Kept.size());
+    List->replaceInitializer(llvm::ConstantArray::get(Type, Kept));
+  }
+
+  llvm::Module &M;
+  CodeGenerator &Generator;
+  ASTContext &Context;
+  const SourceManager &Sources;
+  llvm::StringMap<const VarDecl *> StaticLocals;
+  llvm::SetVector<llvm::DIFile *> LibraryFiles;
+  unsigned Kernels = 0;
+};
+
+} // namespace
+
+void annotateModule(llvm::Module &M, CodeGenerator &Generator, ASTContext &Context) {
+  Annotator(M, Generator, Context).run();
+}
+
+} // namespace cxo

@@ -1,0 +1,112 @@
+// The `cxo::` attributes. Each becomes an `annotate` attribute, which Clang carries through
+// redeclarations, templates and precompiled headers.
+#include "ir/KernelInfo.h"
+#include "parse/Parse.h"
+#include "parse/Report.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/Sema/ParsedAttr.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+
+namespace cxo {
+namespace {
+
+constexpr llvm::StringLiteral Prefix = "cxo.";
+
+class FunctionAttribute : public ParsedAttrInfo {
+public:
+  FunctionAttribute(const char *Scoped, unsigned Required, unsigned Optional)
+      : Name(StringRef(Scoped).split("::").second),
+        // Clang drops the arguments of an attribute whose unscoped spelling it does not know.
+        Names{{ParsedAttr::AS_CXX11, Scoped}, {ParsedAttr::AS_CXX11, Name.data()}} {
+    Spellings = ArrayRef(Names).take_front(Required + Optional ? 2 : 1);
+    NumArgs = Required;
+    OptArgs = Optional;
+  }
+
+  bool diagAppertainsToDecl(Sema &S, const ParsedAttr &Attr, const Decl *D) const override {
+    if (!isa<FunctionDecl>(D))
+      reportError(S.Context, Attr.getLoc(), "[[cxo::%0]] applies only to functions") << Name;
+    return isa<FunctionDecl>(D);
+  }
+
+  AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Attr) const override {
+    SmallVector<Expr *, 3> Args;
+    for (unsigned Index = 0; Index < Attr.getNumArgs(); ++Index)
+      Args.push_back(Attr.getArgAsExpr(Index));
+    clang::Attr *Annotation = S.CreateAnnotationAttr(Attr, (Prefix + Name).str(), Args);
+    if (!Annotation)
+      return AttributeNotApplied;
+    D->addAttr(Annotation);
+    return AttributeApplied;
+  }
+
+private:
+  StringRef Name;
+  Spelling Names[2];
+};
+
+struct KernelAttribute : FunctionAttribute {
+  KernelAttribute() : FunctionAttribute("cxo::kernel", 0, 0) {}
+
+  AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Attr) const override {
+    auto &Kernel = *cast<FunctionDecl>(D);
+    // Any lambda can be launched, so the mark adds nothing.
+    if (const auto *Method = dyn_cast<CXXMethodDecl>(D); Method && Method->getParent()->isLambda())
+      return AttributeApplied;
+    FunctionAttribute::handleDeclAttribute(S, D, Attr);
+    // A template's instances are checked when they are emitted.
+    if (Kernel.isTemplated() || Kernel.isInvalidDecl())
+      return AttributeApplied;
+    Kernel.addAttr(UsedAttr::CreateImplicit(S.Context));
+    const bool Complete = all_of(Kernel.parameters(), [&](const ParmVarDecl *Param) {
+      return S.isCompleteType(Param->getLocation(), Param->getType());
+    });
+    if (Complete && !Kernel.getReturnType()->isUndeducedType())
+      checkKernel(Kernel);
+    return AttributeApplied;
+  }
+};
+
+struct LaunchBoundsAttribute : FunctionAttribute {
+  LaunchBoundsAttribute() : FunctionAttribute("cxo::launch_bounds", 1, 1) {}
+};
+
+struct ClusterDimsAttribute : FunctionAttribute {
+  ClusterDimsAttribute() : FunctionAttribute("cxo::cluster_dims", 1, 2) {}
+};
+
+} // namespace
+
+void registerAttributes() {
+  static const ParsedAttrInfoRegistry::Add<KernelAttribute> Kernel("cxo::kernel", "");
+  static const ParsedAttrInfoRegistry::Add<LaunchBoundsAttribute> Bounds("cxo::launch_bounds", "");
+  static const ParsedAttrInfoRegistry::Add<ClusterDimsAttribute> Cluster("cxo::cluster_dims", "");
+}
+
+std::optional<SmallVector<std::int64_t, 3>> attributeOf(const Decl &D, StringRef Name) {
+  for (const AnnotateAttr *Annotation : D.specific_attrs<AnnotateAttr>()) {
+    if (StringRef Text = Annotation->getAnnotation(); !Text.consume_front(Prefix) || Text != Name)
+      continue;
+    SmallVector<std::int64_t, 3> Values;
+    for (const Expr *Arg : Annotation->args()) {
+      const auto Value =
+          Arg->isValueDependent() ? std::nullopt : Arg->getIntegerConstantExpr(D.getASTContext());
+      Values.push_back(Value ? Value->tryExtValue().value_or(-1) : -1);
+    }
+    return Values;
+  }
+  return std::nullopt;
+}
+
+StringRef roleOf(QualType Type) {
+  if (const CXXRecordDecl *Class = Type->getAsCXXRecordDecl())
+    for (const AnnotateAttr *Annotation : Class->specific_attrs<AnnotateAttr>())
+      if (StringRef Text = Annotation->getAnnotation(); Text.consume_front(Prefix))
+        return Text;
+  return "";
+}
+
+} // namespace cxo

@@ -1,0 +1,302 @@
+// Checks that a kernel's parameters can be copied to a device, and finds the slices among them.
+#include "ir/KernelInfo.h"
+#include "parse/Parse.h"
+#include "parse/Report.h"
+
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/RecordLayout.h"
+#include "clang/Basic/SourceManager.h"
+
+using namespace clang;
+
+namespace cxo {
+namespace {
+
+/// What a GPU takes, less the two hidden parameters.
+constexpr unsigned MostParameterBytes = 32764 - 20;
+constexpr std::int64_t MostThreads = 1024, MostClusterBlocks = 16;
+
+QualType firstTemplateArgument(QualType Type) {
+  const auto *Instance = cast<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl());
+  return Instance->getTemplateArgs()[0].getAsType();
+}
+
+/// The class whose object `cxo::launch` is calling, if `Kernel` is the kernel that does so.
+const CXXRecordDecl *closureOf(const FunctionDecl &Kernel) {
+  if (!Kernel.getIdentifier() || Kernel.getName() != "closure_kernel" ||
+      Kernel.getQualifiedNameAsString() != "cxo::detail::closure_kernel")
+    return nullptr;
+  QualType Closure = Kernel.getParamDecl(0)->getType();
+  if (roleOf(Closure) == "trusted")
+    Closure = firstTemplateArgument(Closure);
+  return Closure->getAsCXXRecordDecl();
+}
+
+const FunctionDecl *callOperatorOf(const CXXRecordDecl &Closure) {
+  const DeclarationName Name = Closure.getASTContext().DeclarationNames.getCXXOperatorName(OO_Call);
+  const DeclContext::lookup_result Found = Closure.lookup(Name);
+  return Found.isSingleResult() ? Found.front()->getAsFunction() : nullptr;
+}
+
+/// A parameter, or something inside one.
+struct Part {
+  QualType Type;
+  std::string Name;
+  unsigned Offset = 0;
+  /// The innermost declaration on the way here that the user wrote, and its type.
+  SourceLocation Blame;
+  QualType BlameType;
+  bool Trusted = false, InUnion = false;
+};
+
+class KernelChecker {
+public:
+  explicit KernelChecker(const FunctionDecl &Kernel)
+      : Kernel(Kernel), Context(Kernel.getASTContext()), Closure(closureOf(Kernel)),
+        Written(Closure ? callOperatorOf(*Closure) : &Kernel) {}
+
+  std::optional<KernelInfo> run() {
+    describe();
+    checkFunction();
+    for (unsigned Index = 0; Index < Kernel.getNumParams(); ++Index)
+      checkParameter(Index);
+    checkTotalSize();
+    if (Written)
+      readLaunchAttributes();
+    if (Valid)
+      return Info;
+    if (!Closure && Kernel.getPointOfInstantiation().isValid())
+      reportNote(Context, Kernel.getPointOfInstantiation(), "kernel '%0' is instantiated here")
+          << Info.Name;
+    return std::nullopt;
+  }
+
+private:
+  template <unsigned N> DiagnosticBuilder error(SourceLocation Where, const char (&Format)[N]) {
+    Valid = false;
+    return reportError(Context, Where, Format);
+  }
+
+  SourceLocation location() const {
+    return Closure ? Closure->getLocation() : Kernel.getLocation();
+  }
+
+  void describe() {
+    PrintingPolicy Policy = Context.getPrintingPolicy();
+    Policy.SuppressUnwrittenScope = true;
+    llvm::raw_string_ostream Name(Info.Name);
+    if (Closure)
+      QualType(Context.getCanonicalTagType(Closure)).print(Name, Policy);
+    else
+      Kernel.getNameForDiagnostic(Name, Policy, /*Qualified=*/true);
+    const SourceManager &Sources = Context.getSourceManager();
+    if (const PresumedLoc Where = Sources.getPresumedLoc(location()); Where.isValid())
+      Info.Where = {Where.getFilename(), "", Where.getLine(), Where.getColumn()};
+  }
+
+  void checkFunction() {
+    if (!Kernel.getReturnType()->isVoidType()) {
+      error(location(), "kernel '%0' returns %1, but a kernel must return void")
+          << Info.Name << Kernel.getReturnType() << Kernel.getReturnTypeSourceRange();
+      reportNote(Context, {}, "write results to a cxo::slice or cxo::disjoint_slice parameter");
+    }
+    if (Kernel.isVariadic())
+      error(location(), "kernel '%0' cannot take '...'; use a parameter pack") << Info.Name;
+    if (const auto *Method = dyn_cast<CXXMethodDecl>(&Kernel); Method && !Method->isStatic())
+      error(location(), "kernel '%0' is a member function, so it must be static") << Info.Name;
+  }
+
+  void checkParameter(unsigned Index) {
+    const ParmVarDecl *Param = Kernel.getParamDecl(Index);
+    const QualType Type = Param->getType();
+    if (Closure && Index > 0 && Written && Written->getNumParams() + 1 == Kernel.getNumParams())
+      Param = Written->getParamDecl(Index - 1);
+    std::string Name = Param->getName().str();
+    if (Closure && Index == 0)
+      Name.clear();
+    else if (Name.empty() || Param->isParameterPack() || !isUsers(Param->getLocation()))
+      Name = "#" + std::to_string(Index + (Closure ? 0 : 1));
+    const SourceLocation Where = isUsers(Param->getLocation()) ? Param->getLocation() : location();
+
+    if (Type->isReferenceType()) {
+      error(Where, "kernel parameter '%0' is a reference, which would point into the host's memory")
+          << Name << Param->getSourceRange();
+      reportNote(Context, {}, "take it by value, or take a cxo::slice of a cxo::buffer");
+      return;
+    }
+    if (!Type.isTriviallyCopyableType(Context)) {
+      error(Where, "kernel parameter '%0' has type %1, which is not trivially copyable")
+          << Name << Type << Param->getSourceRange();
+      reportNote(Context, {},
+                 "arguments reach the device as bytes; put a container's elements in a "
+                 "cxo::buffer and take a cxo::slice");
+      return;
+    }
+
+    const TypeInfoChars Layout = Context.getTypeInfoInChars(Type);
+    const bool Scalar = Layout.Width.getQuantity() <= 8 &&
+                        ((Type->isIntegralOrEnumerationType() && !Type->isBitIntType()) ||
+                         Type->isPointerType() || Type->isSpecificBuiltinType(BuiltinType::Float) ||
+                         Type->isSpecificBuiltinType(BuiltinType::Double));
+    Info.Params.push_back({Name.empty() ? "captures" : Name,
+                           static_cast<unsigned>(Layout.Width.getQuantity()),
+                           static_cast<unsigned>(Layout.Align.getQuantity()), Scalar});
+    // A raw pointer is the one address that may be passed openly.
+    if (Layout.Width.getQuantity() <= MostParameterBytes &&
+        (!Type->isPointerType() || Type->isFunctionPointerType()))
+      inspect({Type, Name, 0, Where, Type});
+  }
+
+  void checkTotalSize() {
+    std::uint64_t Bytes = 0;
+    for (const KernelParam &Param : Info.Params)
+      Bytes = llvm::alignTo(Bytes, Param.Align) + Param.Size;
+    if (Bytes <= MostParameterBytes)
+      return;
+    error(location(), "the parameters of kernel '%0' take %1 bytes, but a GPU takes at most %2")
+        << Info.Name << std::to_string(Bytes) << MostParameterBytes;
+    reportNote(Context, {}, "put large data in a cxo::buffer and take a cxo::slice");
+  }
+
+  void readLaunchAttributes() {
+    if (auto Bounds = attributeOf(*Written, "launch_bounds")) {
+      Bounds->resize(2, 0);
+      if ((*Bounds)[0] < 1 || (*Bounds)[0] > MostThreads || (*Bounds)[1] < 0 ||
+          (*Bounds)[1] > MostThreads)
+        error(location(), "[[cxo::launch_bounds]] takes 1 to %0 threads and, optionally, a number "
+                          "of blocks")
+            << MostThreads;
+      Info.MaxThreads = (*Bounds)[0];
+      Info.MinBlocks = (*Bounds)[1];
+    }
+    if (auto Dims = attributeOf(*Written, "cluster_dims")) {
+      Dims->resize(3, 1);
+      if (any_of(*Dims, [](std::int64_t Dim) { return Dim < 1 || Dim > MostClusterBlocks; }) ||
+          (*Dims)[0] * (*Dims)[1] * (*Dims)[2] > MostClusterBlocks)
+        error(location(), "[[cxo::cluster_dims]] takes positive sizes whose product is at most %0")
+            << MostClusterBlocks;
+      llvm::copy(*Dims, Info.Cluster.begin());
+    }
+  }
+
+  bool isUsers(SourceLocation Where) const {
+    return Where.isValid() && !Context.getSourceManager().isInSystemHeader(Where);
+  }
+
+  void inspect(Part Whole) {
+    const StringRef Role = roleOf(Whole.Type);
+    if (Role == "slice" || Role == "disjoint_slice")
+      return addSlice(Whole, Role == "disjoint_slice");
+    Whole.Trusted |= Role == "trusted";
+    Info.Params.back().InPlace |= Role == "in_place";
+    if (Role == "shared" || Role == "global" || Role == "constant") {
+      error(Whole.Blame, "%0 cannot be passed to a kernel; kernels name such variables directly")
+          << Whole.Type;
+    } else if (const ConstantArrayType *Array = Context.getAsConstantArrayType(Whole.Type)) {
+      inspectElements(Whole, *Array);
+    } else if (const CXXRecordDecl *Class = Whole.Type->getAsCXXRecordDecl()) {
+      inspectMembers(Whole, *Class);
+    } else if (Whole.Type->isFunctionPointerType() || Whole.Type->isFunctionReferenceType() ||
+               Whole.Type->isMemberFunctionPointerType()) {
+      error(Whole.Blame, "'%0' holds the address of a host function, which a GPU cannot call")
+          << Whole.Name;
+      reportNote(Context, {}, "pass a lambda, or name the function in a template argument");
+    } else if (!Whole.Trusted && (Whole.Type->isPointerType() || Whole.Type->isReferenceType())) {
+      refuseAddress(Whole);
+    }
+  }
+
+  void addSlice(const Part &Slice, bool Disjoint) {
+    // Another member of the union may be the one in use, so a launch cannot check this one.
+    if (Slice.InUnion)
+      return;
+    const QualType Element = firstTemplateArgument(Slice.Type);
+    const abi::SliceKind Kind = Disjoint ? abi::SliceKind::Disjoint
+                                : Context.getBaseElementType(Element).isConstQualified()
+                                    ? abi::SliceKind::ReadOnly
+                                    : abi::SliceKind::Writable;
+    const std::optional<CharUnits> Size = Context.getTypeSizeInCharsIfKnown(Element);
+    Info.Slices.push_back({Slice.Name, static_cast<unsigned>(Info.Params.size() - 1), Slice.Offset,
+                           static_cast<std::uint64_t>(Size ? Size->getQuantity() : 1), Kind});
+  }
+
+  void inspectElements(const Part &Whole, const ConstantArrayType &Array) {
+    Part Element = Whole;
+    Element.Type = Array.getElementType();
+    for (std::uint64_t Index = 0; Index < Array.getZExtSize(); ++Index) {
+      const std::size_t SlicesBefore = Info.Slices.size();
+      Element.Name = Whole.Name + "[" + std::to_string(Index) + "]";
+      inspect(Element);
+      if (Info.Slices.size() == SlicesBefore || !Valid)
+        return;
+      Element.Offset += Context.getTypeSizeInChars(Element.Type).getQuantity();
+    }
+  }
+
+  void inspectMembers(const Part &Whole, const CXXRecordDecl &Class) {
+    const ASTRecordLayout &Layout = Context.getASTRecordLayout(&Class);
+    for (const CXXBaseSpecifier &Base : Class.bases()) {
+      Part Inherited = Whole;
+      Inherited.Type = Base.getType();
+      Inherited.Offset +=
+          Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl()).getQuantity();
+      inspect(Inherited);
+    }
+    for (const FieldDecl *Field : Class.fields()) {
+      Part Member = Whole;
+      Member.Type = Field->getType();
+      Member.Offset += Layout.getFieldOffset(Field->getFieldIndex()) / Context.getCharWidth();
+      Member.InUnion |= Class.isUnion();
+      if (isUsers(Field->getLocation())) {
+        const std::string Name = nameOf(*Field, Class);
+        Member.Name += (Member.Name.empty() || Name.empty() ? "" : ".") + Name;
+        // A struct may be right for other uses, so the kernel that takes it is to blame.
+        if (Class.isLambda() || &Class == Closure)
+          Member.Blame = Field->getLocation();
+        Member.BlameType = Member.Type;
+      }
+      inspect(Member);
+    }
+  }
+
+  static std::string nameOf(const FieldDecl &Field, const CXXRecordDecl &Class) {
+    if (!Class.isLambda())
+      return Field.getName().str();
+    const LambdaCapture *Capture = Class.getCapture(Field.getFieldIndex());
+    return Capture->capturesVariable() ? Capture->getCapturedVar()->getName().str() : "this";
+  }
+
+  void refuseAddress(const Part &Address) {
+    if (Address.BlameType->isReferenceType())
+      error(Address.Blame, "'%0' is captured or held by reference, so kernel '%1' would read the "
+                           "host's memory")
+          << Address.Name << Info.Name;
+    else
+      error(Address.Blame, "'%0', of type %1, carries a pointer into kernel '%2', and a GPU cannot "
+                           "follow one into the host's memory")
+          << Address.Name << Address.BlameType << Info.Name;
+    reportNote(Context, {},
+               "%select{use a cxo::slice|capture it by value|capture '*this', or copies of the "
+               "members}0; if the device can reach the address, vouch for it with cxo::trusted")
+        << (Address.BlameType->isReferenceType()        ? 1
+            : StringRef(Address.Name).ends_with("this") ? 2
+                                                        : 0);
+  }
+
+  const FunctionDecl &Kernel;
+  const ASTContext &Context;
+  const CXXRecordDecl *Closure;
+  /// The function that the user wrote, or null for an overloaded call operator.
+  const FunctionDecl *Written;
+  KernelInfo Info;
+  bool Valid = true;
+};
+
+} // namespace
+
+std::optional<KernelInfo> checkKernel(const FunctionDecl &Kernel) {
+  return KernelChecker(Kernel).run();
+}
+
+} // namespace cxo

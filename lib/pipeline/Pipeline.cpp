@@ -1,0 +1,199 @@
+// The order of the stages and of their passes.
+#include "pipeline/Pipeline.h"
+
+#include "cubin/Cubin.h"
+#include "ir/ArchMatch.h"
+#include "ir/LlvmPasses.h"
+#include "object/Image.h"
+#include "pipeline/Kernels.h"
+#include "pipeline/Stage.h"
+#include "ptx/Ptx.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+#include <future>
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+/// What `native` means on a machine with no GPU.
+constexpr GpuArch LowestNative = {80, 0};
+
+/// The architectures that `native` may stand for, the best first.
+Expected<std::vector<GpuArch>> nativeChoices() {
+  Expected<std::optional<GpuArch>> Local = localGpuArch();
+  if (!Local)
+    return Local.takeError();
+  std::vector<GpuArch> Choices;
+  for (const GpuArch Arch : knownGpuArchs())
+    if (*Local ? Arch.Number == (*Local)->Number && Arch.Suffix != 'f' : Arch >= LowestNative)
+      Choices.push_back(Arch);
+  return Choices;
+}
+
+class Pipeline {
+public:
+  explicit Pipeline(Observer *Watcher) : Watcher(Watcher) {}
+
+  FinishedImage run(SourceModule &Source, SourceFinder OtherFiles) {
+    FinishedImage Result;
+    if (extract(Source, OtherFiles) && lowerForAnyDevice() && compileForGpus() && compileForCpu() &&
+        awaitGpuCode()) {
+      Result.HasCpuCode = Code.Cpu != nullptr;
+      Result.IR = buildImage(U, std::move(Code), Source.FileId, Shared->getContext());
+    }
+    // The link step will give the warnings.
+    if (!U.Pending || U.failed())
+      Result.Diagnostics = std::move(U.Diagnostics);
+    return Result;
+  }
+
+private:
+  bool extract(SourceModule &Source, SourceFinder OtherFiles) {
+    U.File = Source.IR->getSourceFileName();
+    U.Options = loadOptions(*Source.IR);
+    U.AtLink = static_cast<bool>(OtherFiles);
+    Stage Extract(Watcher, U.File, "extract");
+    const std::vector<GlobalValue *> Kernels = chooseKernels(*Source.IR, U, Watcher);
+    if (Kernels.empty() || !keep(extractReachable(Source, Kernels, OtherFiles).moveInto(Shared)))
+      return false;
+    Extract.show("reach", "reach.txt", [&] { return describeReach(*Shared); });
+    Extract.show(*Shared);
+    Extract.finish();
+    return true;
+  }
+
+  bool lowerForAnyDevice() {
+    Stage Lower(Watcher, U.File, "lower");
+    Module &M = *Shared;
+    Lower.run(M, U, {createEntryPoints});
+    // What the device library adds is host IR too, and may need more of the library.
+    do {
+      U.LibraryGrew = false;
+      Lower.run(M, U,
+                {dropHostAttributes, dropInstrumentation, lowerExceptions, lowerFaults,
+                 runInitialisers, lowerPrintf, lowerMemoryCalls, lowerVariadics, lowerComputedGoto,
+                 lowerX86Residue, lowerMathCalls, lowerLongDouble, lowerInt128, refuseUnsupported,
+                 linkDeviceLibrary});
+    } while (U.LibraryGrew);
+    const bool Succeeded =
+        Lower.run(M, U,
+                  {mendMismatchedCalls, pruneVtables, replaceLongDoubleType, lowerByValue,
+                   lowerGlobals, internalize, setFloatFlags, inlinePrimitives, applyUnrollHints});
+    Lower.show(M);
+    Lower.finish();
+    return Succeeded;
+  }
+
+  /// Null if compilation cannot go on.
+  std::unique_ptr<Module> lowerAndOptimize(std::optional<GpuArch> Gpu) {
+    const std::unique_ptr<TargetMachine> Machine = createMachine(Gpu, U.Options);
+    U.Device = {Gpu, Machine.get(), 0, {}};
+    Stage Lower(Watcher, U.File, "lower", U.Device.name());
+    std::unique_ptr<Module> Own = CloneModule(*Shared);
+    Module &M = *Own;
+    Lower.run(M, U, {retarget, foldArchitecture, collectKernelFlags, assignAddressSpaces});
+    if (Gpu)
+      Lower.run(M, U, {lowerInlinePtx, lowerNvvmIntrinsics, markConvergent});
+    Lower.show(M);
+    Lower.finish();
+
+    Stage Optimize(Watcher, U.File, "optimize", U.Device.name());
+    if (!Optimize.run(M, U, {simplify, checkResidue, checkRequirements, checkWatched}))
+      return nullptr;
+    // From here on, the module holds only what the target can run.
+    const bool Succeeded =
+        Gpu ? Optimize.run(M, U,
+                           {guardStacks, lowerAtomics, linkMathLibrary, assignSites,
+                            placeParameters, addForeignEntries, passHiddenValues, optimize,
+                            measureResources, insertSkipCheck, legalizeForGpu, finishLineInfo})
+            : Optimize.run(M, U,
+                           {guardStacks, insertPolls, linkMathLibrary, assignSites, finishLineInfo,
+                            passHiddenValues, addBlockLoops, optimize, measureResources});
+    if (!Succeeded)
+      return nullptr;
+    verify(M, "optimize");
+    Optimize.show(M);
+    Optimize.finish();
+    return Own;
+  }
+
+  bool compileForGpu(GpuArch Arch) {
+    if (is_contained(Compiled, Arch))
+      return true;
+    const std::unique_ptr<Module> M = lowerAndOptimize(Arch);
+    if (!M)
+      return false;
+    Compiled.push_back(Arch);
+    U.HasGpuCode = true;
+    // The tools run beside the next target's passes.
+    Assembling.push_back(std::async(
+        std::launch::async, [Job = makePtxJob(*M, U), Watcher = Watcher]() -> Expected<GpuCode> {
+          Expected<std::string> Ptx = emitPtx(Job, Watcher);
+          if (!Ptx)
+            return Ptx.takeError();
+          return assemble(Job, std::move(*Ptx), Watcher);
+        }));
+    return !isFollowed(Watcher) || awaitGpuCode();
+  }
+
+  bool compileForGpus() {
+    if (!all_of(U.Options.Archs.Gpus, [&](GpuArch Arch) { return compileForGpu(Arch); }))
+      return false;
+    if (!U.Options.Archs.Native)
+      return true;
+    std::vector<GpuArch> Choices;
+    if (!keep(nativeChoices().moveInto(Choices)))
+      return false;
+    for (;;) {
+      Unit Before = U;
+      if (compileForGpu(Choices.front()))
+        return true;
+      const std::set<std::string> &Unmet = U.Device.Unmet;
+      erase_if(Choices, [&](GpuArch Arch) {
+        return !all_of(Unmet, [&](const std::string &List) { return isAmong(Arch, List); });
+      });
+      if (Unmet.empty() || Choices.empty())
+        return false;
+      U = std::move(Before);
+    }
+  }
+
+  bool compileForCpu() {
+    return !U.Options.Archs.Cpu || (Code.Cpu = lowerAndOptimize(std::nullopt));
+  }
+
+  bool awaitGpuCode() {
+    for (std::future<Expected<GpuCode>> &Each : std::exchange(Assembling, {}))
+      keep(Each.get().moveInto(Code.Gpus.emplace_back()));
+    return !U.failed();
+  }
+
+  /// Returns whether `Outcome` is a success.
+  bool keep(Error Outcome) {
+    if (!Outcome)
+      return true;
+    U.report({Severity::Error, {}, toString(std::move(Outcome)), {}});
+    return false;
+  }
+
+  Observer *Watcher;
+  Unit U;
+  /// Lowered for any device.
+  std::unique_ptr<Module> Shared;
+  std::vector<GpuArch> Compiled;
+  std::vector<std::future<Expected<GpuCode>>> Assembling;
+  DeviceCode Code;
+};
+
+} // namespace
+
+FinishedImage compileKernels(SourceModule &Source, SourceFinder OtherFiles, Observer *Watcher) {
+  return Pipeline(Watcher).run(Source, OtherFiles);
+}
+
+} // namespace cxo

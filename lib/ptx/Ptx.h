@@ -1,0 +1,32 @@
+// The `ptx` stage: runs `llc`. It is a program of its own, so that its crash is an error and not
+// ours.
+#pragma once
+
+#include "ir/Options.h"
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace cxo {
+
+class Observer;
+struct Unit;
+
+/// All that the tools need. It holds no IR objects, so another thread may take it.
+struct PtxJob {
+  std::string File, Bitcode;
+  GpuArch Arch;
+  unsigned PtxVersion = 0;
+  DeviceOptions Options;
+};
+
+PtxJob makePtxJob(const llvm::Module &M, const Unit &U);
+
+/// If `llc` fails, the error names a file that keeps its input.
+llvm::Expected<std::string> emitPtx(const PtxJob &Job, Observer *Watcher);
+
+/// Saves the input that a tool failed on, and returns a line that says where.
+std::string keepEvidence(llvm::StringRef Content, llvm::StringRef Extension);
+
+} // namespace cxo
