@@ -24,6 +24,7 @@ struct CpuCalls {
   /// Both write to stdout in one piece. `Args` is packed as for CUDA's `vprintf`.
   void (*Write)(const char *Text);
   int (*Printf)(const char *Format, const void *Args);
+  std::uint64_t (*LaunchId)(const CpuBlock *Block);
   /// A clock that never goes back.
   std::uint64_t (*Nanoseconds)();
   float (*RoundedFloat)(detail::rounded_op Op, detail::direction To, float A, float B, float C);
@@ -62,12 +63,13 @@ struct CpuCalls {
                        bool Parity, bool MayBlock);
 };
 
+CXO_INLINE std::uint32_t sharedBytes(const CpuBlock &Block) {
+  return static_cast<std::uint32_t>(Block.DynamicShared - Block.Shared) + Block.DynamicSharedBytes;
+}
+
 CXO_INLINE bool isShared(const CpuBlock &Block, const void *Pointer) {
-  const auto Size =
-      static_cast<std::uintptr_t>(Block.DynamicShared - Block.Shared) + Block.DynamicSharedBytes;
-  return reinterpret_cast<std::uintptr_t>(Pointer) -
-             reinterpret_cast<std::uintptr_t>(Block.Shared) <
-         Size;
+  const auto Start = reinterpret_cast<std::uintptr_t>(Block.Shared);
+  return reinterpret_cast<std::uintptr_t>(Pointer) - Start < sharedBytes(Block);
 }
 
 } // namespace cxo::abi

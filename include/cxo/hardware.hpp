@@ -78,4 +78,16 @@ CXO_INLINE unsigned warp_slot_limit() noexcept {
   return detail::on_gpu() ? detail::compute<unsigned, "mov.u32 %0, %nwarpid;">() : 32;
 }
 
+// The same for all threads of a launch, and different for each launch on the device.
+CXO_INLINE std::uint64_t launch_id() noexcept {
+  return detail::on_gpu() ? detail::compute<std::uint64_t, "mov.u64 %0, %gridid;">()
+                          : __cxo_cpu_launch_id();
+}
+
+// The static and dynamic shared memory that the block was given, with any padding.
+CXO_INLINE unsigned shared_bytes() noexcept {
+  return detail::on_gpu() ? detail::compute<unsigned, "mov.u32 %0, %total_smem_size;">()
+                          : __cxo_cpu_shared_bytes();
+}
+
 } // namespace cxo::hardware

@@ -40,6 +40,10 @@ int printPacked(const char *Format, const void *Args) noexcept {
   return Used;
 }
 
+std::uint64_t launchId(const abi::CpuBlock *Block) noexcept {
+  return Scheduler::of(Block).job().Id;
+}
+
 std::uint64_t nanoseconds() noexcept {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -55,6 +59,7 @@ const abi::CpuCalls Calls = {
     .Free = release,
     .Write = writeText,
     .Printf = printPacked,
+    .LaunchId = launchId,
     .Nanoseconds = nanoseconds,
     .RoundedFloat = roundedFloat,
     .RoundedDouble = roundedDouble,

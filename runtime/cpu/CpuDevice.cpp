@@ -126,7 +126,8 @@ public:
                       std::size_t{2} * Work.Kernel.CpuStackBytes + Growth + RuntimeStackBytes,
                   .GroupDim = GroupDim,
                   .Groups = volume(Work.Grid) / volume(GroupDim),
-                  .Schedulers = Team->size()};
+                  .Schedulers = Team->size(),
+                  .Id = ++Launches};
     Team->run(Shared);
     return std::move(Shared.Failure);
   }
@@ -144,6 +145,7 @@ private:
   static inline CpuDevice *Instance = nullptr;
   Workers *Team = new Workers(nullptr);
   Heap DeviceHeap;
+  std::atomic<std::uint64_t> Launches = 0;
 };
 
 void CpuModule::check(const Launch &Work) {

@@ -20,6 +20,7 @@ struct Job {
   std::uint64_t Groups;
   /// How many schedulers may be at work on it.
   unsigned Schedulers;
+  std::uint64_t Id;
 
   /// Groups start in order, so a block may spin on an earlier one, as it may on a GPU.
   std::atomic<std::uint64_t> NextGroup = 0;

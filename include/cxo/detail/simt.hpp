@@ -55,6 +55,8 @@ bool __cxo_cpu_mbarrier_wait(std::uint32_t site, const std::uint64_t *barrier, b
                              bool block) noexcept;
 bool __cxo_cpu_is_shared(const void *pointer) noexcept;
 std::uint32_t __cxo_cpu_cluster_dim(unsigned axis) noexcept;
+std::uint32_t __cxo_cpu_shared_bytes() noexcept;
+std::uint64_t __cxo_cpu_launch_id() noexcept;
 std::uint64_t __cxo_cpu_nanoseconds() noexcept;
 void __cxo_cpu_sleep(std::uint32_t nanoseconds) noexcept;
 float __cxo_cpu_rounded_f32(cxo::detail::rounded_op op, cxo::detail::direction to, float a, float b,

@@ -16,6 +16,14 @@ CXO_PRIMITIVE std::uint32_t __cxo_cpu_cluster_dim(unsigned Axis) noexcept {
   return Axis == 0 ? Dim.X : Axis == 1 ? Dim.Y : Dim.Z;
 }
 
+CXO_PRIMITIVE std::uint32_t __cxo_cpu_shared_bytes() noexcept {
+  return abi::sharedBytes(*cpuBlock());
+}
+
+CXO_PRIMITIVE std::uint64_t __cxo_cpu_launch_id() noexcept {
+  return cpuBlock()->Calls->LaunchId(cpuBlock());
+}
+
 CXO_PRIMITIVE std::uint64_t __cxo_cpu_nanoseconds() noexcept {
   return cpuBlock()->Calls->Nanoseconds();
 }
