@@ -17,6 +17,8 @@ from pathlib import Path
 BATCH = Path(__file__).resolve().parent
 TAIL_LINES = 12
 SANITIZER_STATUS = 99
+SKIP_STATUS = 77
+SKIPPED = "skipped"
 
 
 @dataclass
@@ -36,6 +38,8 @@ def status_failure(status: int, expect: str) -> str | None:
     outcome = "crash" if status < 0 else "failure" if status else "success"
     if outcome == expect and status != SANITIZER_STATUS:
         return None
+    if status == SKIP_STATUS and expect == "success":
+        return SKIPPED
     ending = signal.strsignal(-status) if status < 0 else f"exit {status}"
     return ending if expect == "success" else f"{ending}, expected a {expect}"
 
@@ -97,7 +101,7 @@ def run(name: str, options: argparse.Namespace) -> Result:
 def report(result: Result, verbose: bool) -> None:
     if not result.failure and not verbose:
         return
-    verdict = f"FAIL ({result.failure})" if result.failure else "pass"
+    verdict = {None: "pass", SKIPPED: "skip"}.get(result.failure, f"FAIL ({result.failure})")
     print(f"{verdict}: {result.name}, {result.seconds:.1f} s")
     lines = result.output.splitlines()
     for line in lines if verbose else lines[-TAIL_LINES:]:
@@ -122,12 +126,14 @@ def main() -> int:
     names = [name for name in names if re.search(options.filter, name)]
     if not names:
         parser.error(f"no program matches '{options.filter}'")
-    failed = 0
+    failed = skipped = 0
     with ThreadPoolExecutor(options.jobs) as pool:
         for future in as_completed([pool.submit(run, name, options) for name in names]):
             report(future.result(), options.verbose)
-            failed += future.result().failure is not None
-    print(f"{len(names) - failed} passed, {failed} failed")
+            failed += future.result().failure not in (None, SKIPPED)
+            skipped += future.result().failure == SKIPPED
+    note = f", {skipped} skipped" if skipped else ""
+    print(f"{len(names) - failed - skipped} passed, {failed} failed{note}")
     return 1 if failed else 0
 
 

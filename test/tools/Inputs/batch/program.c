@@ -15,6 +15,8 @@ int main(int argc, char **argv) {
   char word[8] = "";
   switch (argc > 1 ? argv[1][0] : 0) {
   case 's':
+    if (device && !strcmp(device, "unfit"))
+      return 77;
     return printf("says %s %d\n", argv[2], answer() + broken) < 0;
   case 'w':
     return fprintf(stderr, "%s on stderr\n", getenv("GREETING")) < 0 || broken;
