@@ -99,9 +99,9 @@ Error runLinker(Words Command, const clang::DiagnosticsEngine &Driver, Observer 
     return Added.takeError();
   if (!reportAtLink(Driver, Added->Diagnostics))
     return alreadyReported();
-  // Without the other kernels, the program would not link.
+  // Without the other kernels, the program would not link. A later link may still name the file.
   if (Watcher && !Watcher->OnlyKernel.empty())
-    return Error::success();
+    return writeFile(find(Command, "-o")[1], "");
 
   Words Extra;
   for (const auto &[Index, Object] : enumerate(Added->Objects)) {

@@ -97,6 +97,7 @@ void createEntryPoints(Module &M, Unit &U) {
       continue;
     const std::string Symbol = entrySymbol(F, *Info);
     F.removeFnAttr(mark::Kernel);
+    F.removeFnAttr(Attribute::OptimizeNone);
     F.removeFnAttr(Attribute::NoInline);
     F.setName(F.getName() + ".body");
     Function *Entry = declareEntry(F, *Info, Symbol);

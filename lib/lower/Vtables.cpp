@@ -16,10 +16,12 @@ namespace {
 
 constexpr std::int64_t AnySlot = -1;
 
+/// One of Clang's making, and not the device library's.
 bool isVtable(const GlobalValue &G) {
-  return isa<GlobalVariable>(G) && !G.isDeclaration() &&
-         (G.getName().starts_with("_ZTV") || G.getName().starts_with("_ZTC")) &&
-         isa<ConstantStruct>(cast<GlobalVariable>(G).getInitializer());
+  if (G.isDeclaration() || (!G.getName().starts_with("_ZTV") && !G.getName().starts_with("_ZTC")))
+    return false;
+  const auto *Parts = dyn_cast<ConstantStruct>(cast<GlobalVariable>(G).getInitializer());
+  return Parts && all_of(Parts->getType()->elements(), IsaPred<ArrayType>);
 }
 
 /// Clang loads the vtable, steps to the slot and loads that. Any other call might be through a

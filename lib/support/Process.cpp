@@ -214,8 +214,12 @@ Expected<ProcessResult> runOnStderr(ArrayRef<std::string> Command, const Process
   }
   if (Ended < 0)
     return cannotRun(Command, errno);
-  if (Stop != 0)
-    ::raise(Stop); // Delivered when the signals are unblocked.
+  if (Stop != 0) {
+    pthread_sigmask(SIG_SETMASK, &Before, nullptr);
+    ::raise(Stop);
+    // Our parent had us ignore the signal, but the program that we ran has stopped for it.
+    std::_Exit(128 + Stop);
+  }
 
   ProcessResult Result;
   recordStatus(Status, Result);

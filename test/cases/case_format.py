@@ -30,7 +30,7 @@ def commands(case: Path, level: str) -> list[str]:
     flags = ["-std=c++20", *LEVELS[level], f"-I{case.parent}", f'-DCASE="{case.name}"', str(MAIN)]
     build = f"%cxx {shlex.join(flags)} -o %t"
     if modules := re.findall(r"^// pkg-config: (.+)$", case.read_text(), re.MULTILINE):
-        build = f"flags=$(pkg-config --cflags {' '.join(modules)}) && {build} $flags"
+        build = f"flags=$(pkg-config --cflags --libs {' '.join(modules)}) && {build} $flags"
     return [build, "%run %t"]
 
 

@@ -33,7 +33,8 @@ int main() {
   cxo::stream s;
   auto first = cxo::buffer<int>::zeroed(s, 5), second = cxo::buffer<int>::zeroed(s, 5);
   cxo::launch<read_all>(s, {}, first);
-  setting = 2;
+  // The compiler cannot see this write, which it would refuse.
+  std::sscanf("2", "%d", &setting);
   weights.write(s, {8, 9});
   counter.write(s, counter.read(s) + 10);
   cxo::launch<read_all>(s, {}, second);
