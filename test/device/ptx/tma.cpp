@@ -1,0 +1,65 @@
+// The copy engine reads a tensor map where the launch put it, not a local copy.
+// RUN: %cxo inspect %s --arch sm_90 | FileCheck %s --implicit-check-not=__local_depot
+#include <cxo/shared.hpp>
+#include <cxo/tma.hpp>
+
+using namespace cxo;
+using enum tma::reduction;
+
+using line = box<float, swizzle::none, 32>;
+using plane = box<half, swizzle::bytes_128, 8, 64>;
+using space = box<int, swizzle::none, 2, 2, 2, 2, 4>;
+
+// Coordinates go innermost first.
+// CHECK-LABEL: .entry {{.*}}boxes
+// CHECK: .param .align 64 .b8 {{.*}}param_0[192]
+// CHECK-DAG: .shared .align 1024 .b8 {{.*}}[1024];
+// CHECK-DAG: cvta.param
+// CHECK-DAG: ld.param.b32 [[ROW:%r[0-9]+]], [{{.*}}param_3];
+// CHECK: prefetch.tensormap
+// CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile [%rd{{[0-9]+}}, {%r{{[0-9]+}}, [[ROW]]}];
+// CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [
+// CHECK: cp.async.bulk.tensor.2d.{{.*}}::bytes.multicast::cluster {{.*}}, %rs
+// CHECK: cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group
+// CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group
+// CHECK: cp.async.bulk.commit_group;
+// CHECK: cp.async.bulk.wait_group.read 1;
+// CHECK: cp.async.bulk.wait_group 0;
+[[cxo::kernel]] void boxes(tensor_map<const line> one, tensor_map<const plane> two,
+                           tensor_map<space> five, int row) {
+  static shared_array<line, 1> a;
+  static shared_array<plane, 1> b;
+  static shared_array<space, 1> c;
+  static mbarrier_storage<1, scope::cluster> storage;
+  const mbarrier_array barriers(storage, 1);
+  tma::prefetch(two);
+  tma::prefetch(two, {row, 64});
+  tma::load(a[0], one, {0}, barriers[0]);
+  tma::load_multicast(b[0], two, {row, 0}, barriers[0], 3);
+  tma::store(five, {1, 2, 3, 4, 0}, c[0]);
+  tma::reduce<bit_xor>(five, {1, 2, 3, 4, 0}, c[0]);
+  tma::commit();
+  tma::wait_read<1>();
+  tma::wait();
+}
+
+// CHECK-LABEL: .entry {{.*}}runs
+// CHECK: cp.async.bulk.prefetch.L2.global
+// CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [
+// CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster
+// CHECK: cp.async.bulk.global.shared::cta.bulk_group
+// CHECK: cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16
+// CHECK: cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16
+// CHECK: cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes
+[[cxo::kernel]] void runs(slice<half> far) {
+  static shared_array<half, 64> near, other;
+  static mbarrier_storage<1, scope::cluster> storage;
+  const mbarrier_array barriers(storage, 1);
+  tma::prefetch(far);
+  tma::load(near.elements(), far, barriers[0]);
+  tma::load_multicast(near.elements(), far, barriers[0], 3);
+  tma::store(far, near.elements());
+  tma::reduce<add>(far, near.elements());
+  tma::reduce<min>(far, near.elements());
+  tma::send(1, other.elements(), near.elements(), barriers[0]);
+}

@@ -1,0 +1,98 @@
+// Clusters: indices, the barrier, and other blocks' shared memory and mbarriers.
+// RUN: %cxx -O1 %s -o %t
+// RUN: %run %t
+#include "../Inputs/compare.hpp"
+
+#include <cxo/group.hpp>
+#include <cxo/mbarrier.hpp>
+
+using namespace cxo;
+using namespace test;
+
+void indices() {
+  compare(
+      "indices", {.grid = {4, 6, 2}, .block = {3}, .cluster = {2, 2, 2}},
+      [](unsigned) {
+        const dim3 id = cluster::id(), dim = cluster::dim(), grid = cluster::grid_dim(),
+                   in = cluster::block_id();
+        return words(id.x, id.y, id.z, dim.x, dim.y, dim.z, grid.x, grid.y, grid.z, in.x, in.y,
+                     in.z, cluster::size(), cluster::block_rank(), cluster_group().size(),
+                     cluster_group().rank());
+      },
+      [](unsigned i) {
+        const unsigned x = i / 3 % 4, y = i / 12 % 6, z = i / 72, rank = x % 2 + y % 2 * 2 + z * 4;
+        return words(x / 2, y / 2, 0, 2, 2, 2, 2, 3, 1, x % 2, y % 2, z, 8, rank, 24,
+                     rank * 3 + i % 3);
+      });
+  compare(
+      "no cluster", shape(3, 1),
+      [](unsigned) { return words(cluster::size(), cluster::block_rank(), cluster::id().x); },
+      [](unsigned i) { return words(1, 0, i); });
+}
+
+[[cxo::kernel, cxo::cluster_dims(4)]] void count_in_first_block(slice<unsigned> totals) {
+  static shared_array<unsigned, 1> total;
+  if (thread::rank() == 0)
+    total[0] = 0;
+  cluster::sync();
+  atomic_ref<unsigned, scope::cluster>(*cluster::map_shared(total.data(), 0)) += block::id().x;
+  fence<scope::cluster>();
+  cluster_group().sync();
+  if (cluster_group().rank() == 0)
+    totals[cluster::id().x] = total[0];
+}
+
+void distributed_memory() {
+  compare(
+      "map_shared", {.grid = {8}, .block = {40}, .shared_bytes = 160, .cluster = {4}},
+      [](unsigned i) {
+        static shared_array<unsigned, 40> fixed;
+        const slice<unsigned> dynamic = dynamic_shared<unsigned>();
+        const unsigned t = thread::rank(), next = (cluster::block_rank() + 1) % 4;
+        fixed[t] = i;
+        cluster::arrive();
+        cluster::wait();
+        const unsigned read = cluster::map_shared(fixed.elements(), next)[39 - t];
+        cluster::map_shared(dynamic, next)[t] = i;
+        cluster::sync();
+        const unsigned written = dynamic[t];
+        cluster::arrive_relaxed();
+        cluster::wait();
+        return words(read, written);
+      },
+      [](unsigned i) {
+        const unsigned first = i / 160 * 160, t = i % 40;
+        return words(first + (i / 40 + 1) % 4 * 40 + 39 - t, first + (i + 120) % 160);
+      });
+
+  auto totals = upload(std::vector<unsigned>(3));
+  launch<count_in_first_block>(queue(), shape(12, 50), totals);
+  expect_each("cluster_dims", totals.to_vector(queue()),
+              [](unsigned c) { return 50 * (16 * c + 6); });
+}
+
+void remote_barriers() {
+  compare(
+      "arrive_at", {.grid = {6}, .block = {32}, .cluster = {3}},
+      [](unsigned i) {
+        static shared_array<unsigned, 32> inbox;
+        static mbarrier_storage<2, scope::cluster> storage;
+        const mbarrier_array barriers(storage, 32);
+        const unsigned next = (cluster::block_rank() + 1) % 3;
+        cluster::map_shared(inbox.elements(), next)[thread::rank()] = i;
+        barriers[0].arrive_at(next);
+        barriers[0].wait_phase(0);
+        barriers[1].arrive_and_expect_at(next, 4);
+        barriers[1].complete(4);
+        barriers[1].wait_phase(0);
+        return inbox[31 - thread::rank()];
+      },
+      [](unsigned i) { return i / 96 * 96 + ((i + 64) % 96 ^ 31); });
+}
+
+int main() {
+  indices();
+  distributed_memory();
+  remote_barriers();
+  return summary();
+}
