@@ -5,6 +5,7 @@
 #include "parse/Report.h"
 
 #include "clang/AST/Attr.h"
+#include "clang/Sema/EnterExpressionEvaluationContext.h"
 #include "clang/Sema/ParsedAttr.h"
 #include "clang/Sema/Sema.h"
 
@@ -14,6 +15,19 @@ namespace cxo {
 namespace {
 
 constexpr llvm::StringLiteral Prefix = "cxo.";
+
+/// Null after an error. Clang does not look up a first argument that is only a name.
+Expr *argumentOf(Sema &S, const ParsedAttr &Attr, unsigned Index) {
+  if (Attr.isArgExpr(Index))
+    return Attr.getArgAsExpr(Index);
+  const IdentifierLoc &Bare = *Attr.getArgAsIdent(Index);
+  UnqualifiedId Name;
+  Name.setIdentifier(Bare.getIdentifierInfo(), Bare.getLoc());
+  CXXScopeSpec NoScope;
+  const EnterExpressionEvaluationContext Constant(
+      S, Sema::ExpressionEvaluationContext::ConstantEvaluated);
+  return S.ActOnIdExpression(S.getCurScope(), NoScope, {}, Name, false, false).get();
+}
 
 class FunctionAttribute : public ParsedAttrInfo {
 public:
@@ -35,7 +49,9 @@ public:
   AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Attr) const override {
     SmallVector<Expr *, 3> Args;
     for (unsigned Index = 0; Index < Attr.getNumArgs(); ++Index)
-      Args.push_back(Attr.getArgAsExpr(Index));
+      Args.push_back(argumentOf(S, Attr, Index));
+    if (is_contained(Args, nullptr))
+      return AttributeNotApplied;
     clang::Attr *Annotation = S.CreateAnnotationAttr(Attr, (Prefix + Name).str(), Args);
     if (!Annotation)
       return AttributeNotApplied;
