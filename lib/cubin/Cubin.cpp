@@ -43,23 +43,16 @@ Usage readUsage(StringRef Log) {
   return Found;
 }
 
-/// Inline PTX does not say which version it needs, but `ptxas` does. Returns whether `Ptx` changed.
-bool raiseVersion(std::string &Ptx, StringRef Log) {
+/// Inline PTX does not say which version it needs, but `ptxas` does.
+VersionTuple versionAskedFor(StringRef Log) {
   const Regex Complaint(R"(requires PTX ISA \.version ([0-9]+\.[0-9]+))");
-  constexpr StringLiteral Directive = ".version ";
-  const std::size_t Start = Ptx.find(Directive) + Directive.size();
-  const std::size_t Length = Ptx.find('\n', Start) - Start;
-  VersionTuple Present;
-  if (Present.tryParse(StringRef(Ptx).substr(Start, Length)))
-    return false;
-  VersionTuple Needed = Present;
+  VersionTuple Needed;
   for (const StringRef Line : split(Log, '\n')) {
     SmallVector<StringRef, 2> Parts;
     if (VersionTuple Named; Complaint.match(Line, &Parts) && !Named.tryParse(Parts[1]))
       Needed = std::max(Needed, Named);
   }
-  Ptx.replace(Start, Length, Needed.getAsString());
-  return Needed != Present;
+  return Needed;
 }
 
 Error describeFailure(const PtxJob &Job, const std::string &Ptxas, const ProcessResult &Result,
@@ -105,7 +98,7 @@ Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher
       return Failure;
     if (Error Failure = runAndCapture(Command, {Scratch->path(), {}, {}}).moveInto(Result))
       return Failure;
-  } while (!Result.succeeded() && raiseVersion(Ptx, Result.Stderr));
+  } while (!Result.succeeded() && raisePtxVersion(Ptx, versionAskedFor(Result.Stderr)));
   if (!Result.succeeded())
     return describeFailure(Job, *Ptxas, Result, Ptx);
 

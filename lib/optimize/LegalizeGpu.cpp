@@ -14,7 +14,7 @@ namespace cxo {
 namespace {
 
 /// CUDA 12, the oldest that cxo works with, takes these versions.
-constexpr unsigned BasePtx = 78, LargeParametersPtx = 81, WideRegistersPtx = 83;
+constexpr unsigned BasePtx = 78, LargeParametersPtx = 81;
 constexpr unsigned SmallParameterBytes = 4096 - 24;
 
 /// `llc` turns a large load that feeds a store into a `memcpy`, even if the two overlap.
@@ -69,8 +69,6 @@ void checkAsmOperands(CallBase &Call, Unit &U) {
   unsigned Index = 0;
   for (const InlineAsm::ConstraintInfo &Each :
        cast<InlineAsm>(Call.getCalledOperand())->ParseConstraints()) {
-    if (is_contained(Each.Codes, "q"))
-      U.Device.PtxVersion = std::max(U.Device.PtxVersion, WideRegistersPtx);
     if (Each.Type != InlineAsm::isInput)
       continue;
     if (!isa<ConstantInt>(Call.getArgOperand(Index++)) && is_contained(Each.Codes, "n"))

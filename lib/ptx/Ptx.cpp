@@ -53,6 +53,16 @@ PtxJob makePtxJob(const Module &M, const Unit &U) {
   return Job;
 }
 
+bool raisePtxVersion(std::string &Ptx, VersionTuple Needed) {
+  constexpr StringLiteral Directive = ".version ";
+  const StringRef Written = StringRef(Ptx).split(Directive).second.split('\n').first;
+  VersionTuple Present;
+  if (Present.tryParse(Written) || Present >= Needed)
+    return false;
+  Ptx.replace(Written.data() - Ptx.data(), Written.size(), Needed.getAsString());
+  return true;
+}
+
 std::string keepEvidence(StringRef Content, StringRef Extension) {
   SmallString<128> Path;
   if (sys::fs::createTemporaryFile("cxo-failed", Extension, Path) ||
@@ -92,6 +102,9 @@ Expected<std::string> emitPtx(const PtxJob &Job, Observer *Watcher) {
                    Reason + "\n" + keepEvidence(Job.Bitcode, "bc"));
   }
   std::string Ptx = declareForward(Result->Stdout);
+  // `llc` uses 128-bit registers whatever version it was asked for.
+  if (StringRef(Ptx).contains(".b128"))
+    raisePtxVersion(Ptx, VersionTuple(8, 3));
   Emit.show("command", "command.txt", [&] { return quoteCommand(Command); });
   Emit.show("PTX", "module.ptx", [&] { return Ptx; });
   Emit.finish();

@@ -5,6 +5,7 @@
 #include "ir/Options.h"
 
 #include "llvm/Support/Error.h"
+#include "llvm/Support/VersionTuple.h"
 
 #include <string>
 
@@ -25,6 +26,9 @@ PtxJob makePtxJob(const llvm::Module &M, const Unit &U);
 
 /// If `llc` fails, the error names a file that keeps its input.
 llvm::Expected<std::string> emitPtx(const PtxJob &Job, Observer *Watcher);
+
+/// Raises the PTX's `.version` to `Needed`. Returns whether it was lower.
+bool raisePtxVersion(std::string &Ptx, llvm::VersionTuple Needed);
 
 /// Saves the input that a tool failed on, and returns a line that says where.
 std::string keepEvidence(llvm::StringRef Content, llvm::StringRef Extension);
