@@ -100,8 +100,11 @@ std::vector<Frame> SourceMap::framesOf(const Instruction &I) const {
   for (const DILocation *At = nearestLocation(I); At; At = At->getInlinedAt()) {
     const DISubprogram *Owner = At->getScope()->getSubprogram();
     const StringRef Symbol = Owner->getLinkageName();
-    Frames.push_back({readableName(Symbol.empty() ? Owner->getName() : Symbol), placeOf(*At),
-                      LibraryFiles.contains(At->getFile())});
+    std::string Name = readableName(Symbol);
+    // LLVM cannot demangle every generic lambda.
+    if (Name.empty() || StringRef(Name).starts_with("_Z"))
+      Name = Owner->getName();
+    Frames.push_back({Name, placeOf(*At), LibraryFiles.contains(At->getFile())});
   }
   // An entry point's own frame holds nothing but the call of its kernel.
   if (Frames.size() > 1 && I.getFunction()->hasFnAttribute(mark::Entry))

@@ -5,6 +5,7 @@
 #include "ir/Source.h"
 #include "pipeline/Passes.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
@@ -23,6 +24,24 @@ void separateWideCopies(Module &M) {
     if (auto *Load = dyn_cast<LoadInst>(Store->getValueOperand());
         Load && M.getDataLayout().getTypeStoreSize(Load->getType()) >= 128)
       Store->setOperand(0, IRBuilder<>(Store).CreateFreeze(Load));
+}
+
+/// `llc` finds no address space for a pointer that is computed from null or another bare constant,
+/// and then builds invalid IR where that meets a pointer into a known space.
+void hideBareConstants(Module &M) {
+  const auto IsPointer = [](const Use &Operand) { return Operand->getType()->isPointerTy(); };
+  const auto IsBare = [](const Use &Operand) {
+    return isa<Constant>(Operand) && !isa<GlobalVariable>(getUnderlyingObject(Operand));
+  };
+  for (Instruction *I : instructionsOf(M)) {
+    if (!isa<GetElementPtrInst, SelectInst, PHINode>(I) || !I->getType()->isPointerTy())
+      continue;
+    const auto Pointers = make_filter_range(I->operands(), IsPointer);
+    if (!all_of(Pointers, IsBare))
+      continue;
+    Value *Bare = *Pointers.begin();
+    I->replaceUsesOfWith(Bare, IRBuilder<>(&gatherSlots(*I->getFunction())).CreateFreeze(Bare));
+  }
 }
 
 /// `llc` cannot order constants that point to each other. A reference that closes a cycle goes to a
@@ -82,6 +101,7 @@ void checkAsmOperands(CallBase &Call, Unit &U) {
 
 void legalizeForGpu(Module &M, Unit &U) {
   separateWideCopies(M);
+  hideBareConstants(M);
   CycleBreaker Breaker;
   for (GlobalVariable &Var : M.globals())
     Breaker.visit(Var);

@@ -11,7 +11,7 @@ void optimize(Module &M, Unit &U) {
   runLlvmPasses(M, U, "always-inline,globaldce");
   if (U.Options.OptLevel > 0)
     runLlvmPasses(M, U,
-                  U.Device.Gpu ? "deadargelim,function(sroa,infer-address-spaces,early-cse<memssa>,"
+                  U.Device.Gpu ? "deadargelim,function(sroa,early-cse<memssa>,"
                                  "instcombine<no-verify-fixpoint>,simplifycfg)"
                                : "deadargelim,function(sroa,early-cse<memssa>,"
                                  "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm,"

@@ -45,30 +45,31 @@ template <class Char> struct operands {
     t.note(#__VA_ARGS__, t.digest(a));                                                             \
   } while (false)
 
-#define FAMILY(str, stp, mem)                                                                      \
-  SAME(str##len(a) + 16 * str##nlen(a, n));                                                        \
-  SAME(str##spn(a, b) + 16 * str##cspn(a, b));                                                     \
-  SAME(sign(str##cmp(a, b)) + 3 * sign(str##ncmp(a, b, n)) + 9 * sign(str##coll(a, b)));           \
-  SAME(sign(str##casecmp(a, b)) + 3 * sign(str##ncasecmp(a, b, n)) + 9 * sign(mem##cmp(a, b, n))); \
-  PLACE(str##chr(a, 'b'));                                                                         \
-  PLACE(str##rchr(a, 'b'));                                                                        \
-  PLACE(str##chrnul(a, 'b'));                                                                      \
+#define FAMILY(text, stp, mem)                                                                     \
+  SAME(text##len(a) + 16 * text##nlen(a, n));                                                      \
+  SAME(text##spn(a, b) + 16 * text##cspn(a, b));                                                   \
+  SAME(sign(text##cmp(a, b)) + 3 * sign(text##ncmp(a, b, n)) + 9 * sign(text##coll(a, b)));        \
+  SAME(sign(text##casecmp(a, b)) + 3 * sign(text##ncasecmp(a, b, n)) +                             \
+       9 * sign(mem##cmp(a, b, n)));                                                               \
+  PLACE(text##chr(a, 'b'));                                                                        \
+  PLACE(text##rchr(a, 'b'));                                                                       \
+  PLACE(text##chrnul(a, 'b'));                                                                     \
   PLACE(mem##chr(a, 'b', n));                                                                      \
-  PLACE(str##str(a, b));                                                                           \
-  PLACE(str##pbrk(a, b));                                                                          \
-  PLACE(str##cat(a, b));                                                                           \
-  PLACE(str##ncat(a, b, n));                                                                       \
+  PLACE(text##str(a, b));                                                                          \
+  PLACE(text##pbrk(a, b));                                                                         \
+  PLACE(text##cat(a, b));                                                                          \
+  PLACE(text##ncat(a, b, n));                                                                      \
   PLACE(mem##move(a + 2, a, n));                                                                   \
-  PLACE(str##cpy(a + 20, b));                                                                      \
+  PLACE(text##cpy(a + 20, b));                                                                     \
   PLACE(stp##cpy(a + 24, b));                                                                      \
-  PLACE(str##ncpy(a + 28, b, n));                                                                  \
+  PLACE(text##ncpy(a + 28, b, n));                                                                 \
   PLACE(stp##ncpy(a + 32, b, n));                                                                  \
   PLACE(mem##cpy(a + 36, b, n));                                                                   \
   PLACE(mem##pcpy(a + 40, b, n));                                                                  \
   PLACE(mem##set(a + 44, 'x', n));                                                                 \
-  PLACE(a + str##xfrm(a + 52, b, 8));                                                              \
-  auto *copy = str##dup(a);                                                                        \
-  SAME(str##cmp(copy, a));                                                                         \
+  PLACE(a + text##xfrm(a + 52, b, 8));                                                             \
+  auto *copy = text##dup(a);                                                                       \
+  SAME(text##cmp(copy, a));                                                                        \
   free(copy)
 
 void narrow_strings(auto &t) {
