@@ -1,7 +1,9 @@
 // Gives each kernel the CPU device's entry point, an `abi::CpuEntry`. If its threads never wait for
 // one another, that is a plain loop over the block, which LLVM can optimise as a whole.
+#include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
+#include "ir/ThreadLoops.h"
 #include "pipeline/Passes.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -75,11 +77,18 @@ void addBlockLoops(Module &M, Unit &U) {
         const auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(Size, B.GetInsertPoint());
         B.SetInsertPoint(Body);
         Place[Axis] = Index;
+        if (Axis == 0 && U.Options.OptLevel > 0)
+          markThreadLoop(*Body->getParent());
       }
     append_range(Args, Place);
     CallInst *Call = B.CreateCall(Thread, Args);
     Call->setAttributes(Thread->getAttributes().removeFnAttributes(M.getContext()));
   }
+  if (U.Options.OptLevel > 0)
+    runLlvmPasses(M, U,
+                  "always-inline,globaldce,function(sroa,early-cse<memssa>,"
+                  "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm,"
+                  "simple-loop-unswitch),loop(indvars),early-cse<memssa>)");
 }
 
 } // namespace cxo

@@ -113,7 +113,8 @@ private:
                             measureResources, insertSkipCheck, legalizeForGpu, finishLineInfo})
             : Optimize.run(M, U,
                            {guardStacks, insertPolls, linkMathLibrary, assignSites, finishLineInfo,
-                            passHiddenValues, addBlockLoops, optimize, measureResources});
+                            passHiddenValues, addBlockLoops, takeStridesInRounds, hoistThreadGuards,
+                            optimize, measureResources});
     if (!Succeeded)
       return nullptr;
     verify(M, "optimize");

@@ -1,0 +1,131 @@
+#include "ir/ThreadLoops.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+constexpr StringLiteral Mark = "cxo.threads";
+
+/// So that 1024 steps cannot go all the way round a 32-bit number.
+constexpr std::uint64_t LargestStep = 1U << 20;
+
+bool isMarked(const BasicBlock &Latch) {
+  MDNode *Options = Latch.getTerminator()->getMetadata(LLVMContext::MD_loop);
+  return Options && findOptionMDForLoopID(Options, Mark);
+}
+
+} // namespace
+
+void markThreadLoop(BasicBlock &Latch) {
+  LLVMContext &C = Latch.getContext();
+  Latch.getTerminator()->setMetadata(
+      LLVMContext::MD_loop,
+      makePostTransformationMetadata(C, nullptr, {}, {MDNode::get(C, MDString::get(C, Mark))}));
+}
+
+bool isFault(const BasicBlock &Block) {
+  // Checks may share a fault, through blocks that only gather its operands.
+  const BasicBlock *Last = &Block;
+  for (unsigned Hops = 0; Hops < 4 && Last->getSingleSuccessor(); ++Hops)
+    Last = Last->getSingleSuccessor();
+  return isa<UnreachableInst>(Last->getTerminator());
+}
+
+ThreadLoop::ThreadLoop(BasicBlock &Latch)
+    : Dominators(*Latch.getParent()), Loops(Dominators),
+      LibraryFacts(Latch.getModule()->getTargetTriple()), Library(LibraryFacts),
+      Assumptions(*Latch.getParent()),
+      Evolution(*Latch.getParent(), Library, Assumptions, Dominators, Loops),
+      Expander(Evolution, "threads"), Before(Latch.getContext()) {
+  Loop *Marked = Loops.getLoopFor(&Latch);
+  if (!Marked || Marked->getLoopLatch() != &Latch)
+    return;
+  simplifyLoop(Marked, &Dominators, &Loops, &Evolution, &Assumptions, nullptr, false);
+  formLCSSARecursively(*Marked, Dominators, &Loops, &Evolution);
+  if (!Marked->isLoopSimplifyForm() || !Marked->isSafeToClone() ||
+      isa<SCEVCouldNotCompute>(Evolution.getExitCount(Marked, Marked->getLoopLatch())))
+    return;
+  Threads = Marked;
+  Before.SetInsertPoint(Marked->getLoopPreheader()->getTerminator());
+}
+
+bool ThreadLoop::isUniform(const SCEV *S) {
+  return Evolution.isLoopInvariant(S, Threads) &&
+         Expander.isSafeToExpandAt(S, &*Before.GetInsertPoint());
+}
+
+Value *ThreadLoop::expand(const SCEV *S) {
+  // The kernel itself may compute it only under some condition.
+  return Before.CreateFreeze(Expander.expandCodeFor(S, S->getType(), Before.GetInsertPoint()));
+}
+
+std::optional<ThreadLoop::Span> ThreadLoop::spanOf(const SCEV *S, bool Signed) {
+  std::optional<Span> Found;
+  if (isa<SCEVZeroExtendExpr, SCEVSignExtendExpr>(S)) {
+    const bool Extends = isa<SCEVSignExtendExpr>(S);
+    if (!(Found = spanOf(cast<SCEVCastExpr>(S)->getOperand(), Extends)))
+      return std::nullopt;
+    Found->First = Before.CreateIntCast(Found->First, S->getType(), Extends);
+    Found->Last = Before.CreateIntCast(Found->Last, S->getType(), Extends);
+  } else {
+    const auto *Affine = dyn_cast<SCEVAddRecExpr>(S);
+    if (!Affine || Affine->getLoop() != Threads || !S->getType()->isIntegerTy() ||
+        S->getType()->getIntegerBitWidth() < 32)
+      return std::nullopt;
+    const auto *Step = dyn_cast<SCEVConstant>(Affine->getStepRecurrence(Evolution));
+    const SCEV *Steps = Evolution.getExitCount(Threads, Threads->getLoopLatch());
+    if (!Step || Step->getAPInt().ugt(LargestStep) || !isUniform(Affine->getStart()) ||
+        !isUniform(Steps))
+      return std::nullopt;
+    Value *First = expand(Affine->getStart());
+    Value *Growth =
+        Before.CreateMul(Before.CreateZExtOrTrunc(expand(Steps), S->getType()), Step->getValue());
+    Found = {First, Before.CreateAdd(First, Growth), Before.getTrue()};
+  }
+  Value *Unwrapped =
+      Before.CreateICmp(Signed ? CmpInst::ICMP_SLE : CmpInst::ICMP_ULE, Found->First, Found->Last);
+  Found->Ordered = Before.CreateAnd(Unwrapped, Found->Ordered);
+  return Found;
+}
+
+void ThreadLoop::runOnlyIf(Value *Condition) {
+  BasicBlock *Choice = Threads->getLoopPreheader();
+  BasicBlock *Start = SplitBlock(Choice, Choice->getTerminator(), &Dominators, &Loops);
+  SmallVector<BasicBlock *> Exits, Copied;
+  Threads->getUniqueExitBlocks(Exits);
+  ValueToValueMapTy Copies;
+  Loop *Copy =
+      cloneLoopWithPreheader(Start, Choice, Threads, Copies, ".plain", &Loops, &Dominators, Copied);
+  remapInstructionsInBlocks(Copied, Copies);
+  Copy->getLoopLatch()->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Phi : Exit->phis())
+      for (const unsigned Index : seq(Phi.getNumIncomingValues())) {
+        Value *Own = Phi.getIncomingValue(Index), *Twin = Copies.lookup(Own);
+        Phi.addIncoming(Twin ? Twin : Own, cast<BasicBlock>(Copies[Phi.getIncomingBlock(Index)]));
+      }
+  ReplaceInstWithInst(Choice->getTerminator(),
+                      BranchInst::Create(Start, cast<BasicBlock>(Copies[Start]), Condition));
+  Before.SetInsertPoint(Start->getTerminator());
+}
+
+void forEachThreadLoop(Module &M, function_ref<void(ThreadLoop &)> Visit) {
+  SmallVector<WeakVH> Latches;
+  for (Function &F : M)
+    for (BasicBlock &Block : make_filter_range(F, isMarked))
+      Latches.emplace_back(&Block);
+  for (Value *Latch : Latches)
+    if (Latch)
+      if (ThreadLoop Found(*cast<BasicBlock>(Latch)); Found.Threads)
+        Visit(Found);
+}
+
+} // namespace cxo

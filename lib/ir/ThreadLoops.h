@@ -1,0 +1,58 @@
+// The CPU device's loop over a row of a block's threads, for the passes that speed it up.
+#pragma once
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+#include <optional>
+
+namespace cxo {
+
+/// Says that each iteration of the loop with this latch is a thread. There are at most 1024, and
+/// they may run in any order.
+void markThreadLoop(llvm::BasicBlock &Latch);
+
+/// Whether all that `Block` can do is end in a fault.
+bool isFault(const llvm::BasicBlock &Block);
+
+/// One such loop, with its function's analyses.
+struct ThreadLoop {
+  /// A value's range over the threads, in which it never decreases if `Ordered` is true.
+  struct Span {
+    llvm::Value *First, *Last, *Ordered;
+  };
+
+  explicit ThreadLoop(llvm::BasicBlock &Latch);
+
+  /// Whether `S` is the same in all threads, and can be computed before the loop.
+  bool isUniform(const llvm::SCEV *S);
+  /// Computes such a value.
+  llvm::Value *expand(const llvm::SCEV *S);
+  /// None unless `S` grows by a small constant from one thread to the next.
+  std::optional<Span> spanOf(const llvm::SCEV *S, bool Signed);
+  /// Leaves the loop to run only if `Condition` holds. Otherwise an unmarked copy runs. This makes
+  /// the analyses stale.
+  void runOnlyIf(llvm::Value *Condition);
+
+  llvm::DominatorTree Dominators;
+  llvm::LoopInfo Loops;
+  llvm::TargetLibraryInfoImpl LibraryFacts;
+  llvm::TargetLibraryInfo Library;
+  llvm::AssumptionCache Assumptions;
+  llvm::ScalarEvolution Evolution;
+  llvm::SCEVExpander Expander;
+  /// Null if the loop cannot be simplified, copied and counted.
+  llvm::Loop *Threads = nullptr;
+  /// Inserts before the loop.
+  llvm::IRBuilder<> Before;
+};
+
+void forEachThreadLoop(llvm::Module &M, llvm::function_ref<void(ThreadLoop &)> Visit);
+
+} // namespace cxo

@@ -1,0 +1,105 @@
+// Bounds checks and tests such as `i < n` keep the CPU device's loop over threads from being
+// vectorised, though in most blocks all threads pass them. This asks the first and the last thread
+// beforehand, and if both pass, runs a loop without the tests.
+//
+//   for (x) if (base + x < n) f(x);   =>   if (base + last < n) for (x) f(x); else the same as
+//   before
+#include "ir/ThreadLoops.h"
+#include "pipeline/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace cxo {
+namespace {
+
+/// Conditions, and the value that each is hoped to have.
+using Hopes = MapVector<Value *, bool>;
+
+void addHope(Hopes &All, Value *Condition, bool Hoped) {
+  Value *A = nullptr, *B = nullptr;
+  if (Hoped ? match(Condition, m_LogicalAnd(m_Value(A), m_Value(B)))
+            : match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))) {
+    addHope(All, A, Hoped);
+    addHope(All, B, Hoped);
+  } else if (!isa<Constant>(Condition)) {
+    All.insert({Condition, Hoped});
+  }
+}
+
+/// That no thread faults, and that none skips the body of an `if`.
+Hopes findHopes(const Loop &Threads) {
+  const auto IsUnwanted = [](BasicBlock *Next) {
+    return isFault(*Next) || !Next->getSinglePredecessor();
+  };
+  Hopes All;
+  for (BasicBlock *Block : Threads.blocks()) {
+    Value *Condition = nullptr;
+    BasicBlock *Then = nullptr, *Else = nullptr;
+    if (Block == Threads.getLoopLatch() ||
+        !match(Block->getTerminator(), m_Br(m_Value(Condition), Then, Else)))
+      continue;
+    if (isFault(*Then) != isFault(*Else))
+      addHope(All, Condition, isFault(*Else));
+    else if (IsUnwanted(Then) != IsUnwanted(Else))
+      addHope(All, Condition, IsUnwanted(Else));
+  }
+  return All;
+}
+
+/// A value that is true only if `Condition` is as hoped in every thread, or null.
+Value *foretell(ThreadLoop &Row, Value *Condition, bool Hoped) {
+  IRBuilder<> &B = Row.Before;
+  if (Row.Threads->isLoopInvariant(Condition))
+    return B.CreateICmpEQ(B.CreateFreeze(Condition), B.getInt1(Hoped));
+  const auto *Test = dyn_cast<ICmpInst>(Condition);
+  if (!Test || !Test->getOperand(0)->getType()->isIntegerTy())
+    return nullptr;
+  CmpInst::Predicate Holds = Hoped ? Test->getPredicate() : Test->getInversePredicate();
+  const SCEV *Varying = Row.Evolution.getSCEV(Test->getOperand(0));
+  const SCEV *Fixed = Row.Evolution.getSCEV(Test->getOperand(1));
+  if (!Row.isUniform(Fixed)) {
+    std::swap(Varying, Fixed);
+    Holds = CmpInst::getSwappedPredicate(Holds);
+  }
+  if (Holds == CmpInst::ICMP_EQ || !Row.isUniform(Fixed))
+    return nullptr;
+  const std::optional<ThreadLoop::Span> Span = Row.spanOf(Varying, CmpInst::isSigned(Holds));
+  if (!Span)
+    return nullptr;
+  Value *Bound = Row.expand(Fixed);
+  if (Holds == CmpInst::ICMP_NE)
+    return B.CreateAnd(Span->Ordered, B.CreateOr(B.CreateICmpULT(Bound, Span->First),
+                                                 B.CreateICmpUGT(Bound, Span->Last)));
+  const bool Below = ICmpInst::isLT(Holds) || ICmpInst::isLE(Holds);
+  return B.CreateAnd(Span->Ordered, B.CreateICmp(Holds, Below ? Span->Last : Span->First, Bound));
+}
+
+} // namespace
+
+void hoistThreadGuards(Module &M, Unit &) {
+  forEachThreadLoop(M, [](ThreadLoop &Row) {
+    // Others cannot be vectorised anyway.
+    if (!Row.Threads->isInnermost())
+      return;
+    Hopes Foretold;
+    Value *All = nullptr;
+    for (const auto [Condition, Hoped] : findHopes(*Row.Threads))
+      if (Value *Holds = foretell(Row, Condition, Hoped)) {
+        All = All ? Row.Before.CreateAnd(All, Holds) : Holds;
+        Foretold.insert({Condition, Hoped});
+      }
+    if (!All)
+      return;
+    Row.runOnlyIf(All);
+    for (const auto [Condition, Hoped] : Foretold)
+      Condition->replaceUsesWithIf(Row.Before.getInt1(Hoped), [&](Use &Reader) {
+        return Row.Threads->contains(cast<Instruction>(Reader.getUser()));
+      });
+  });
+}
+
+} // namespace cxo
