@@ -27,6 +27,22 @@ struct FoldLongDoublePass : PassInfoMixin<FoldLongDoublePass> {
   }
 };
 
+/// For a GPU, LLVM inlines eleven times as readily as for the host. That suits a kernel's helpers,
+/// but a library's much-called functions would swell the code until `ptxas` took minutes. So a
+/// function whose copies would add too much to each kernel is inlined only as the host would do it.
+struct LimitInliningPass : PassInfoMixin<LimitInliningPass> {
+  static constexpr std::size_t MostCopiedInstructions = 1000;
+  static constexpr StringLiteral HostThreshold = "250";
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) const {
+    if (std::size_t{F.getInstructionCount()} * F.getNumUses() > MostCopiedInstructions * Kernels)
+      F.addFnAttr("function-inline-threshold", HostThreshold);
+    return PreservedAnalyses::all();
+  }
+
+  std::size_t Kernels = 1;
+};
+
 OptimizationLevel levelOf(const Unit &U) {
   const OptimizationLevel Levels[] = {OptimizationLevel::O0, OptimizationLevel::O1,
                                       OptimizationLevel::O2, OptimizationLevel::O3};
@@ -108,6 +124,11 @@ void runLlvmSimplification(Module &M, const Unit &U) {
   if (U.Options.OptLevel == 0)
     return runLlvmPasses(M, U, "default<O0>,function(lower-constant-intrinsics),globaldce");
   run(M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
+    if (U.Device.Gpu)
+      Builder.registerScalarOptimizerLateEPCallback(
+          [Kernels = entryPoints(M).size()](FunctionPassManager &Late, OptimizationLevel) {
+            Late.addPass(LimitInliningPass{{}, Kernels});
+          });
     Builder.invokePipelineStartEPCallbacks(Passes, levelOf(U));
     Passes.addPass(Builder.buildModuleSimplificationPipeline(levelOf(U), ThinOrFullLTOPhase::None));
   });

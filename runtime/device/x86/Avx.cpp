@@ -41,9 +41,8 @@ template <class V, class Indices>
 CXO_X86_INLINE V gather(V Old, const char *Base, Indices At, V Mask, int Scale) {
   for (int I = Lanes<Indices>; I < Lanes<V>; ++I)
     Old[I] = Mask[I] = 0;
-  using T = Unaligned<Element<V>>;
-  return CXO_EACH(V, signs(Mask)[I] < 0 ? *reinterpret_cast<const T *>(Base + I64(At[I]) * Scale)
-                                        : Old[I]);
+  using T = Element<V>;
+  return CXO_EACH(V, signs(Mask)[I] < 0 ? loadUnaligned<T>(Base + I64(At[I]) * Scale) : Old[I]);
 }
 
 #define CXO_GATHER(Name, V, Indices)                                                               \

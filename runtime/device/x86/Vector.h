@@ -93,19 +93,17 @@ template <class V> CXO_X86_INLINE V loadUnaligned(const void *Address) {
   return Result;
 }
 
-template <class T> using Unaligned [[gnu::aligned(1)]] = T;
-
 /// Touches only the elements that the mask selects, as does the next.
 template <class V, class M> CXO_X86_INLINE V maskedLoad(const char *Address, M Mask) {
-  using T = Unaligned<Element<V>>;
-  return CXO_EACH(V, Mask[I] < 0 ? reinterpret_cast<const T *>(Address)[I] : 0);
+  using T = Element<V>;
+  return CXO_EACH(V, Mask[I] < 0 ? loadUnaligned<T>(Address + I * sizeof(T)) : 0);
 }
 
 template <class V, class M> CXO_X86_INLINE void maskedStore(char *Address, M Mask, V Value) {
 #pragma clang loop unroll(full)
   for (int I = 0; I < Lanes<V>; ++I)
-    if (Mask[I] < 0)
-      reinterpret_cast<Unaligned<Element<V>> *>(Address)[I] = Value[I];
+    if (const Element<V> Lane = Value[I]; Mask[I] < 0)
+      __builtin_memcpy(Address + I * sizeof Lane, &Lane, sizeof Lane);
 }
 
 } // namespace cxo::device::x86

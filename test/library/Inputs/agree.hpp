@@ -33,6 +33,9 @@ template <class T> bool within(T actual, T expected, tolerance allowed) {
   using limits = std::numeric_limits<T>;
   if (std::isnan(actual) || std::isnan(expected))
     return std::isnan(actual) && std::isnan(expected);
+  // Infinity is one step past the largest number.
+  if (std::isinf(actual) && std::isfinite(expected) && allowed.ulps >= 1)
+    return within(std::copysign(limits::max(), actual), expected, {allowed.ulps - 1});
   if (actual == expected)
     return std::signbit(actual) == std::signbit(expected) || allowed.absolute > 0;
   const int exponent = std::max(std::ilogb(expected), limits::min_exponent - 1);
