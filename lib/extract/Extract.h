@@ -3,6 +3,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
@@ -25,6 +26,11 @@ void markHostVariables(llvm::Module &Host);
 
 /// The guard of a variable that is initialised on first use, or null.
 llvm::GlobalVariable *guardOf(const llvm::GlobalVariable &Var);
+/// Precedes a variable's symbol to name the guard that the pass `initialisers` gives it.
+inline constexpr llvm::StringLiteral BuiltGuardPrefix = "_ZGV.cxo.";
+
+/// The blocks that run between taking and releasing `Guard`, which may be null.
+llvm::SmallPtrSet<const llvm::BasicBlock *, 8> guardedBlocks(const llvm::GlobalVariable *Guard);
 
 /// Makes sure that the host's instances of variables survive optimisation and that an image in
 /// another object can name them. `FileId` makes the names of internal ones unique.

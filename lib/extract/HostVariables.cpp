@@ -6,6 +6,7 @@
 #include "ir/Rewrite.h"
 #include "ir/Source.h"
 
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -45,28 +46,20 @@ const Function *initialiserOf(const GlobalVariable &Var) {
   return nullptr;
 }
 
-/// The blocks that run between taking and releasing `Guard`.
-SmallPtrSet<const BasicBlock *, 8> guardedBlocks(const GlobalVariable *Guard) {
-  SmallPtrSet<const BasicBlock *, 8> Blocks;
-  if (!Guard)
-    return Blocks;
-  const auto Ends = [&](const Instruction &I) {
-    return (calleeName(I) == "__cxa_guard_release" || calleeName(I) == "__cxa_guard_abort") &&
-           I.getOperand(0) == Guard;
-  };
-  SmallVector<const BasicBlock *> Stack;
-  for (const User *Reader : Guard->users())
-    if (const auto *I = dyn_cast<Instruction>(Reader); I && calleeName(*I) == "__cxa_guard_acquire")
-      Stack.push_back(I->getParent()->getTerminator()->getSuccessor(0));
-  while (!Stack.empty())
-    if (const BasicBlock *Next = Stack.pop_back_val();
-        Blocks.insert(Next).second && none_of(*Next, Ends))
-      append_range(Stack, successors(Next));
-  return Blocks;
+bool writesBeyondStack(const Instruction &I) {
+  if (const auto *Store = dyn_cast<StoreInst>(&I))
+    return !isa<AllocaInst>(Store->getPointerOperand());
+  return isa<AtomicRMWInst, AtomicCmpXchgInst, AnyMemIntrinsic>(I);
 }
 
 void markWrites(GlobalVariable &Var, const Function *Initialiser, const SourceMap &Sources) {
   const bool Local = Var.hasAttribute(mark::Local);
+  const bool Const = Var.hasAttribute(mark::Const);
+  const bool Owns = Var.hasAttribute(mark::Dynamic) && Var.hasAttribute(mark::Opaque);
+  // A const object may still hand out what it points to. With no known initialiser, the writes that
+  // build it cannot be told from later ones, and it is refused anyway.
+  if (Const && (!Owns || (!Local && !Initialiser)))
+    return;
   const auto Guarded = guardedBlocks(Local ? guardOf(Var) : nullptr);
   const auto Harmless = [&](const Instruction &I) {
     if (Local && isa<ReturnInst>(I) && I.getFunction()->hasFnAttribute(mark::ReturnsConst)) {
@@ -74,16 +67,21 @@ void markWrites(GlobalVariable &Var, const Function *Initialiser, const SourceMa
       collectUsers(Var, Owners);
       return Owners.contains(I.getFunction());
     }
+    // What a library changes in a const object, such as a reference count, is no part of its value.
+    if (Const && writesBeyondStack(I) && Sources.isLibrary(*I.getFunction()))
+      return true;
     return I.getFunction() == Initialiser || Guarded.contains(I.getParent()) ||
-           calleeName(I) == "__cxa_atexit";
+           calleeName(I) == "__cxa_atexit" ||
+           I.getFunction()->getName().starts_with("__cxx_global_array_dtor");
   };
-  const PointerFate Fate = followPointer(
-      Var, Harmless, Var.hasAttribute(mark::Dynamic) && Var.hasAttribute(mark::Opaque));
+  const PointerFate Fate = followPointer(Var, Harmless, Owns);
   if (Fate.Write) {
+    Var.setAttributes(Var.getAttributes().removeAttribute(Var.getContext(), mark::Const));
     const Place Where = Sources.userPlace(*Fate.Write);
     const bool Known = Where.Line && !Sources.isLibrary(*Fate.Write->getFunction());
     Var.addAttribute(mark::Written, Known ? Where.File + ":" + std::to_string(Where.Line) : "");
-  } else if (!Fate.Escape && (Local || Var.hasLocalLinkage())) {
+  } else if (!Fate.Escape && (Local || Var.hasLocalLinkage()) &&
+             markOf(Var, mark::Dynamic) != "caller") {
     Var.addAttribute(mark::Unchanged);
   }
 }
@@ -114,6 +112,25 @@ GlobalVariable *guardOf(const GlobalVariable &Var) {
   return const_cast<Module *>(Var.getParent())->getNamedGlobal("_ZGV" + Suffix);
 }
 
+SmallPtrSet<const BasicBlock *, 8> guardedBlocks(const GlobalVariable *Guard) {
+  SmallPtrSet<const BasicBlock *, 8> Blocks;
+  if (!Guard)
+    return Blocks;
+  const auto Ends = [&](const Instruction &I) {
+    return (calleeName(I) == "__cxa_guard_release" || calleeName(I) == "__cxa_guard_abort") &&
+           I.getOperand(0) == Guard;
+  };
+  SmallVector<const BasicBlock *> Stack;
+  for (const User *Reader : Guard->users())
+    if (const auto *I = dyn_cast<Instruction>(Reader); I && calleeName(*I) == "__cxa_guard_acquire")
+      Stack.push_back(I->getParent()->getTerminator()->getSuccessor(0));
+  while (!Stack.empty())
+    if (const BasicBlock *Next = Stack.pop_back_val();
+        Blocks.insert(Next).second && none_of(*Next, Ends))
+      append_range(Stack, successors(Next));
+  return Blocks;
+}
+
 void markHostVariables(Module &Host) {
   const SourceMap Sources(Host);
   std::optional<GlobalSet> HostUsed;
@@ -123,8 +140,7 @@ void markHostVariables(Module &Host) {
     const bool Local = Var.hasAttribute(mark::Local);
     const Function *Initialiser =
         !Local && Var.hasAttribute(mark::Dynamic) ? initialiserOf(Var) : nullptr;
-    if (!Var.hasAttribute(mark::Const))
-      markWrites(Var, Initialiser, Sources);
+    markWrites(Var, Initialiser, Sources);
     const bool Fixed = Var.hasAttribute(mark::Const) || Var.hasAttribute(mark::Unchanged);
     // Plain bytes are copied from the host, which is cheaper than building them again.
     if (Initialiser && Fixed &&

@@ -44,7 +44,8 @@ inline constexpr Name Role = "cxo.role";
 inline constexpr Name Const = "cxo.const";
 /// A function-local static.
 inline constexpr Name Local = "cxo.local";
-/// Initialised by code. The value is "first" if nothing could name the variable before that.
+/// Initialised by code. The value is "first" if nothing could name the variable before that, and
+/// "caller" for a local static that takes its value from its function's first caller.
 inline constexpr Name Dynamic = "cxo.dynamic";
 /// The function that initialises it before `main`.
 inline constexpr Name Initialiser = "cxo.initialiser";

@@ -26,6 +26,9 @@ constexpr StringLiteral MutableHelp =
     "declare it const, pass its value to the kernel, or make it a "
     "cxo::device_global or cxo::device_constant";
 
+constexpr StringLiteral DeepHelp =
+    "declare it const, with all that it points to, or put the data in a cxo::buffer";
+
 std::string nameOf(const GlobalVariable &Var) {
   const std::optional<StringRef> Written = markOf(Var, mark::SourceName);
   return Written ? Written->str() : readableName(Var.getName());
@@ -108,6 +111,10 @@ private:
     // A library's own state is left to the check that each launch makes.
     const bool Users =
         anyUser(Var, [&](const Instruction &I) { return !Sources.isLibrary(*I.getFunction()); });
+    if (Users && Var.hasAttribute(mark::HostUsed) && markOf(Var, mark::Dynamic) == "caller")
+      return refuseVariable(
+          Var, "a static that keeps a value from the first call, which host code makes too",
+          "initialise it from constants alone, or remove 'static'");
     if (Users && Var.hasAttribute(mark::HostUsed) && Var.hasAttribute(mark::Written))
       return refuseVariable(Var, "a static that host code changes too, in an instance of its own",
                             "declare it const, or make it a cxo::device_global");
@@ -139,9 +146,7 @@ private:
       refuseVariable(Var, "which holds host addresses once it is initialised",
                      "make it constexpr, or a const static inside a function");
     else
-      refuseVariable(
-          Var, "which holds host addresses and may change",
-          "declare it const, with all that it points to, or put the data in a cxo::buffer");
+      refuseVariable(Var, "which holds host addresses and may change", DeepHelp);
   }
 
   static void refuseChanged(GlobalVariable &Var) {
@@ -150,7 +155,7 @@ private:
                    "a host variable that the program changes" +
                        (Where.empty() ? "" : " (at " + Where.str() + ")") +
                        ": host and device would each have a copy, and one would be stale",
-                   MutableHelp);
+                   Var.hasAttribute(mark::Opaque) ? DeepHelp : MutableHelp);
   }
 
   void mirror(GlobalVariable &Var, VariableKind Kind) {
@@ -204,6 +209,42 @@ private:
   SourceMap Sources;
 };
 
+/// A variable that the host may change, among those that the code under `Guard` reaches.
+const Variable *watchedUnder(const GlobalVariable &Guard, ReferenceGraph &Graph, const Unit &U) {
+  GlobalSet Named;
+  for (const BasicBlock *Block : guardedBlocks(&Guard))
+    for (const Instruction &I : *Block)
+      for (const Use &Operand : I.operands())
+        collectGlobals(*Operand.get(), Named);
+  std::optional<unsigned> First;
+  for (const GlobalValue *G : Graph.reachableFrom(Named.getArrayRef()))
+    if (const auto Index = mirrorIndex(*G);
+        Index && U.Variables[*Index].Kind == VariableKind::Watched)
+      First = std::min(*Index, First.value_or(*Index));
+  return First ? &U.Variables[*First] : nullptr;
+}
+
+/// A device builds its own constants, later than the host did. What they are built from must not
+/// have changed in between.
+void refuseLateReads(Module &M, const Unit &U) {
+  ReferenceGraph Graph;
+  for (GlobalVariable &Var : M.globals()) {
+    if (!Var.hasAttribute(mark::Local) || !Var.hasAttribute(mark::SourceName))
+      continue;
+    GlobalVariable *Guard = M.getNamedGlobal((BuiltGuardPrefix + Var.getName()).str());
+    if (!Guard && !(Guard = guardOf(Var)))
+      continue;
+    if (const Variable *Source = watchedUnder(*Guard, Graph, U)) {
+      markRefused(*Guard,
+                  "a kernel cannot use '" + nameOf(Var) + "', which is built from '" +
+                      Source->Name + "': that may have changed since the host built its own",
+                  "declare '" + Source->Name + "' const");
+      Guard->setInitializer(nullptr);
+      Guard->setLinkage(GlobalValue::ExternalLinkage);
+    }
+  }
+}
+
 } // namespace
 
 void lowerGlobals(Module &M, Unit &U) {
@@ -216,6 +257,7 @@ void lowerGlobals(Module &M, Unit &U) {
         Variables.push_back(&Var);
   for (GlobalVariable *Var : Variables)
     Lowering.lower(*Var);
+  refuseLateReads(M, U);
   removeUnreached(M);
 }
 

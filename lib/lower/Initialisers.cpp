@@ -2,6 +2,7 @@
 // no use on a device. The first kernel that needs it runs its initialiser there, once.
 //
 //   entry:   =>   entry: if (!guard && __cxa_guard_acquire(guard)) { init(); release(guard); }
+#include "extract/Extract.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
@@ -29,7 +30,7 @@ void order(GlobalValue &From, ReferenceGraph &Graph, DenseSet<GlobalValue *> &Se
 void buildOnce(GlobalVariable &Var, Instruction &Before) {
   Module &M = *Var.getParent();
   IRBuilder<> B(&Before);
-  const std::string GuardName = ("_ZGV.cxo." + Var.getName()).str();
+  const std::string GuardName = (BuiltGuardPrefix + Var.getName()).str();
   GlobalVariable *Guard = M.getOrInsertGlobal(GuardName, B.getInt64Ty(), [&] {
     return new GlobalVariable(M, B.getInt64Ty(), false, GlobalValue::InternalLinkage, B.getInt64(0),
                               GuardName);

@@ -108,6 +108,28 @@ bool isConst(const ASTContext &Context, QualType Type) {
          !(Class && Class->hasDefinition() && Class->hasMutableFields());
 }
 
+/// Whether `Init` reads the parameters or local variables of the function around it.
+bool dependsOnCall(const Expr &Init, const DeclContext *Function) {
+  for (SmallVector<const Stmt *, 32> Stack = {&Init}; !Stack.empty();) {
+    const Stmt *Next = Stack.pop_back_val();
+    if (isa<CXXThisExpr>(Next) &&
+        cast<Expr>(Next)->getType()->getPointeeCXXRecordDecl() == Function->getParent())
+      return true;
+    const auto *Use = dyn_cast<DeclRefExpr>(Next);
+    const auto *Var = Use && !Use->isNonOdrUse() ? dyn_cast<VarDecl>(Use->getDecl()) : nullptr;
+    if (Var && Var->hasLocalStorage() && Var->getDeclContext()->Encloses(Function)) {
+      // Tags and policies carry no value.
+      const CXXRecordDecl *Class = Var->getType().getNonReferenceType()->getAsCXXRecordDecl();
+      if (!Class || !Class->hasDefinition() || !Class->isEmpty())
+        return true;
+    }
+    for (const Stmt *Child : Next->children())
+      if (Child)
+        Stack.push_back(Child);
+  }
+  return false;
+}
+
 } // namespace
 
 void checkSharedVariable(const VarDecl &Declared) {
@@ -165,13 +187,17 @@ void annotateVariable(llvm::GlobalVariable &Var, const VarDecl &Declared) {
 
   const bool Dynamic =
       Definition && Definition->hasInit() && !Definition->hasConstantInitialization();
+  const bool FromCaller = Dynamic && Declared.isStaticLocal() &&
+                          dependsOnCall(*Definition->getInit(), Declared.getDeclContext());
   llvm::SmallPtrSet<const Decl *, 8> Seen;
-  if (isConst(Context, Type) && !(Dynamic && isShallow(Context, Type, Seen)))
+  if (isConst(Context, Type) && !FromCaller && !(Dynamic && isShallow(Context, Type, Seen)))
     Var.addAttribute(mark::Const);
   if (Declared.isStaticLocal())
     Var.addAttribute(mark::Local);
   if (Dynamic)
-    Var.addAttribute(mark::Dynamic, Definition->isFirstDecl() ? "first" : "");
+    Var.addAttribute(mark::Dynamic, FromCaller                  ? "caller"
+                                    : Definition->isFirstDecl() ? "first"
+                                                                : "");
 
   std::vector<std::uint64_t> Offsets;
   if (Type->isIncompleteType() || !findPointers(Context, Type, 0, Offsets)) {
