@@ -166,9 +166,15 @@ Diagnostic CallChains::describe(const Instruction &I, const Twine &Message,
   std::vector<Frame> Chain;
   const Function *Outermost = nullptr;
   for (const Instruction *At = &I; At; At = Referrers.lookup(Outermost)) {
+    Outermost = At->getFunction();
+    // An entry point's call of its kernel is none of the user's.
+    if (const auto *Call = dyn_cast<CallBase>(At);
+        Call && !Chain.empty() && Outermost->hasFnAttribute(mark::Entry) &&
+        Call->getAttributes().hasFnAttr(Attribute::AlwaysInline) &&
+        Call->getCalledOperand()->getName().ends_with(".body"))
+      break;
     const std::vector<Frame> Frames = Sources.framesOf(*At);
     Chain.insert(Chain.begin(), Frames.begin(), Frames.end());
-    Outermost = At->getFunction();
   }
 
   Diagnostic Result{Severity::Error, Chain.back().Where, Message.str(), {}};

@@ -8,6 +8,11 @@ namespace cxo {
 
 void lowerComputedGoto(Module &M, Unit &) {
   DenseMap<BasicBlock *, ConstantInt *> Numbers;
+  for (Function &F : M)
+    for (BasicBlock &Label : F)
+      if (Label.hasAddressTaken())
+        Numbers.try_emplace(&Label,
+                            ConstantInt::get(Type::getInt64Ty(M.getContext()), Numbers.size() + 1));
   for (IndirectBrInst *Jump : instructionsOf<IndirectBrInst>(M)) {
     IRBuilder<> B(Jump);
     BasicBlock *Nowhere = BasicBlock::Create(M.getContext(), "", Jump->getFunction());

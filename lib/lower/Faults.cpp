@@ -68,7 +68,7 @@ std::string messageBefore(const CallBase &Fault) {
 /// For a function that has no body here.
 std::optional<Cause> knownCause(const CallBase &Call, const Function &Callee) {
   const StringRef Symbol = Callee.getName();
-  if (Symbol == "llvm.trap")
+  if (Symbol == "llvm.trap" || Symbol == "llvm.debugtrap")
     return Call.getFunction()->hasFnAttribute(mark::DeviceLibrary)
                ? std::nullopt
                : std::optional(Cause{"trapped", ""});

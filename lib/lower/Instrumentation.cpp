@@ -37,6 +37,14 @@ void dropInstrumentation(Module &M, Unit &) {
       Call->eraseFromParent();
     } else if (Name == "__asan_load_cxx_array_cookie") {
       replaceAndErase(*Call, IRBuilder<>(Call).CreateLoad(Call->getType(), Call->getArgOperand(0)));
+    } else if (Name.starts_with("__cyg_profile_func_") || Name == "llvm.fake.use") {
+      SmallVector<WeakTrackingVH> Operands(Call->args());
+      Call->eraseFromParent();
+      RecursivelyDeleteTriviallyDeadInstructionsPermissive(Operands);
+    } else if (Call->getOperandBundle(LLVMContext::OB_kcfi)) {
+      CallBase *Plain =
+          CallBase::removeOperandBundle(Call, LLVMContext::OB_kcfi, Call->getIterator());
+      replaceAndErase(*Call, Plain);
     } else if (Call->getType()->isVoidTy() &&
                (Name.starts_with("llvm.instrprof.") || Name.starts_with("__asan_") ||
                 Name.starts_with("__sanitizer_") || Name.starts_with("__tsan_"))) {

@@ -49,9 +49,10 @@ void internalize(Module &M, Unit &) {
       continue;
     }
     G.setLinkage(GlobalValue::InternalLinkage);
-    // Or the optimiser would take a definition of `strlen` for a place to call `strlen`.
-    if (F && !F->getName().starts_with("_Z"))
-      F->setName(F->getName() + ".cxo");
+    // Or the optimiser would take a definition of `strlen` for a place to call `strlen`, and
+    // `ptxas` would take `WARP_SZ` for its keyword.
+    if (!G.getName().starts_with("_Z") && (F || markOf(G, mark::SourceName)))
+      G.setName(G.getName() + ".cxo");
   }
 }
 

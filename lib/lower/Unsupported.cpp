@@ -25,13 +25,27 @@ bool isWideAtomic(const Instruction &I) {
   return I.getDataLayout().getTypeStoreSize(Moved->getType()) > 8;
 }
 
+bool convertsWideInteger(const Instruction &I) {
+  return isa<SIToFPInst, UIToFPInst, FPToSIInst, FPToUIInst>(I) &&
+         std::max(I.getType()->getScalarSizeInBits(),
+                  I.getOperand(0)->getType()->getScalarSizeInBits()) > 128;
+}
+
+/// The host's segments and 32-bit pointers. A GPU's own address spaces have lower numbers.
+bool accessesHostSpace(const Instruction &I) {
+  const Value *Address = isa<AtomicRMWInst, AtomicCmpXchgInst, AnyMemIntrinsic>(I)
+                             ? I.getOperand(0)
+                             : getLoadStorePointerOperand(&I);
+  return Address && Address->getType()->getPointerAddressSpace() >= 256;
+}
+
 bool needsHostMachine(const Instruction &I) {
   StringRef Name = calleeName(I);
   return Name.consume_front("llvm.") &&
          any_of(ArrayRef<StringRef>{"addressofreturnaddress", "clear_cache", "eh.", "frameaddress",
                                     "get.fp", "read_register", "read_volatile_register", "reset.fp",
-                                    "returnaddress", "set.", "sincospi", "thread.pointer",
-                                    "write_register"},
+                                    "returnaddress", "set.", "sincospi", "stackaddress",
+                                    "thread.pointer", "write_register"},
                 [&](StringRef Prefix) { return Name.starts_with(Prefix); });
 }
 
@@ -45,6 +59,13 @@ void refuseUnsupported(Module &M, Unit &) {
     else if (isWideAtomic(*I))
       refuse(*I, "an atomic operation on more than 8 bytes cannot run in a kernel",
              "pack the value into 8 bytes");
+    else if (convertsWideInteger(*I))
+      refuse(*I,
+             "a conversion between floating point and an integer of more than 128 bits cannot run "
+             "in a kernel",
+             "convert by way of '__int128'");
+    else if (accessesHostSpace(*I))
+      refuse(*I, "an access to an x86 segment cannot run in a kernel", "use an ordinary pointer");
     else if (needsHostMachine(*I))
       refuse(*I, "the builtin '" + calleeName(*I) + "' cannot run in a kernel",
              "keep it from kernels behind 'if (!cxo::target::is_device())'");

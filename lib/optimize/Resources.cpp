@@ -9,7 +9,7 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
-constexpr std::uint64_t MostStaticShared = 48 * 1024;
+constexpr std::uint64_t MostStaticShared = 48 * 1024, MostConstant = 64 * 1024;
 /// Allowances for a frame's saved registers, and for one instruction's spill.
 constexpr std::uint64_t FrameBytes = 256, SpillBytes = 8;
 
@@ -53,6 +53,27 @@ void measure(Function &Entry, const GlobalSet &Reached, Unit &U) {
               {{{}, "dynamic shared memory can be larger"}}});
 }
 
+/// A file's kernels share one bank of constant memory.
+void checkConstantMemory(Module &M, Unit &U) {
+  std::uint64_t Bytes = 0;
+  for (const GlobalVariable &Var : M.globals()) {
+    const std::optional<unsigned> Index = mirrorIndex(Var);
+    if (!Index || markOf(Var, mark::Role) != "constant")
+      continue;
+    const Variable &Described = U.Variables[*Index];
+    Bytes = alignTo(Bytes, Described.Align) + Described.Size;
+    const auto User =
+        find_if(U.Kernels, [&](const Kernel &K) { return K.Variables.contains(*Index); });
+    if (Bytes > MostConstant && User != U.Kernels.end())
+      return U.report({Severity::Error,
+                       User->Info.Where,
+                       "with '" + Described.Name + "', this file's kernels use " +
+                           std::to_string(Bytes) + " bytes of constant memory, but a GPU has " +
+                           std::to_string(MostConstant),
+                       {{{}, "a cxo::device_global can be larger"}}});
+  }
+}
+
 } // namespace
 
 void measureResources(Module &M, Unit &U) {
@@ -64,6 +85,7 @@ void measureResources(Module &M, Unit &U) {
     if (Var.use_empty())
       Var.eraseFromParent();
   }
+  checkConstantMemory(M, U);
 }
 
 } // namespace cxo

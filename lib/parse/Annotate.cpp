@@ -81,6 +81,8 @@ private:
   void annotate(llvm::Function &F) {
     if (StringRef Rest = F.getName(); Rest.consume_front("llvm.nvvm.")) {
       F.setName((mark::NvvmPrefix + Rest).str());
+      for (llvm::Argument &Arg : F.args())
+        Arg.removeAttr(llvm::Attribute::ImmArg);
       return;
     }
     if (F.isIntrinsic())
@@ -88,6 +90,9 @@ private:
     const auto *Declared = dyn_cast_or_null<FunctionDecl>(declarationOf(F));
     if (F.isDeclarationForLinker() && belongsToSystem(F, Declared))
       F.addFnAttr(mark::HostLibrary);
+    // Clang leaves it off a function that it first declared for its own use, as `std::terminate`.
+    if (Declared && Declared->isNoReturn())
+      F.setDoesNotReturn();
     if (F.isDeclaration())
       return;
     if (F.hasFnAttribute(llvm::Attribute::NoInline) &&

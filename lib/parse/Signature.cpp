@@ -101,6 +101,10 @@ private:
           << Info.Name << Kernel.getReturnType() << Kernel.getReturnTypeSourceRange();
       reportNote(Context, {}, "write results to a cxo::slice or cxo::disjoint_slice parameter");
     }
+    if (Kernel.isExternC() &&
+        llvm::is_contained({"_", "WARP_SZ", "function_name", "inlined_at"}, Info.Name))
+      error(location(), "'%0' is reserved in PTX, so an extern \"C\" kernel cannot have that name")
+          << Info.Name;
     if (Kernel.isVariadic())
       error(location(), "kernel '%0' cannot take '...'; use a parameter pack") << Info.Name;
     if (const auto *Method = dyn_cast<CXXMethodDecl>(&Kernel); Method && !Method->isStatic())
@@ -135,6 +139,8 @@ private:
     }
 
     const TypeInfoChars Layout = Context.getTypeInfoInChars(Type);
+    if (Layout.Width.isZero())
+      error(Where, "kernel parameter '%0' has type %1, whose size is zero") << Name << Type;
     const bool Scalar = Layout.Width.getQuantity() <= 8 &&
                         ((Type->isIntegralOrEnumerationType() && !Type->isBitIntType()) ||
                          Type->isPointerType() || Type->isSpecificBuiltinType(BuiltinType::Float) ||
