@@ -1,6 +1,8 @@
 // Asynchronous copies and mbarriers within a block.
 // RUN: %cxx -O1 %s -o %t
 // RUN: %run %t
+// RUN: %cxx --device-opt=0 %s -o %t.plain
+// RUN: %run %t.plain
 #include "../Inputs/compare.hpp"
 
 #include <cxo/copy_async.hpp>

@@ -1,6 +1,8 @@
 // Ranks and sizes in a launch of three dimensions, and the barriers of blocks and grids.
 // RUN: %cxx -O1 %s -o %t
 // RUN: %run %t
+// RUN: %cxx --device-opt=0 %s -o %t.plain
+// RUN: %run %t.plain
 #include "../Inputs/compare.hpp"
 
 #include <cxo/group.hpp>

@@ -1,6 +1,8 @@
 // Clusters: indices, the barrier, and other blocks' shared memory and mbarriers.
 // RUN: %cxx -O1 %s -o %t
 // RUN: %run %t
+// RUN: %cxx --device-opt=0 %s -o %t.plain
+// RUN: %run %t.plain
 #include "../Inputs/compare.hpp"
 
 #include <cxo/group.hpp>

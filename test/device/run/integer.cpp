@@ -1,6 +1,8 @@
 // Integer instructions, vectors, and loads and stores with cache hints.
 // RUN: %cxx -O1 %s -o %t
 // RUN: %run %t
+// RUN: %cxx --device-opt=0 %s -o %t.plain
+// RUN: %run %t.plain
 #include "../Inputs/compare.hpp"
 
 #include <cxo/integer.hpp>

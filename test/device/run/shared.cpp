@@ -1,6 +1,8 @@
 // Static and dynamic shared memory: layout, alignment, and more than 48 KB.
 // RUN: %cxx -O1 %s -o %t
 // RUN: %run %t
+// RUN: %cxx --device-opt=0 %s -o %t.plain
+// RUN: %run %t.plain
 #include "../Inputs/compare.hpp"
 
 using namespace cxo;

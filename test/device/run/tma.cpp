@@ -2,6 +2,8 @@
 // REQUIRES: gpu
 // RUN: %cxx -O1 %s -o %t
 // RUN: %run CXO_DEVICE=cuda %t
+// RUN: %cxx --device-opt=0 %s -o %t.plain
+// RUN: %run CXO_DEVICE=cuda %t.plain
 #include "../Inputs/compare.hpp"
 
 #include <cxo/tma.hpp>

@@ -1,6 +1,8 @@
 // Shuffles, votes, matches and elections, in whole warps and under masks.
 // RUN: %cxx -O1 %s -o %t
 // RUN: %run %t
+// RUN: %cxx --device-opt=0 %s -o %t.plain
+// RUN: %run %t.plain
 #include "../Inputs/compare.hpp"
 
 #include <bit>
