@@ -86,9 +86,13 @@ Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher
   if (!Scratch)
     return Scratch.takeError();
 
+  // Unoptimised, ptxas fails to allocate registers around this instruction.
+  const unsigned Level = Job.Options.OptLevel == 0 && StringRef(Ptx).contains("setmaxnreg.")
+                             ? 1
+                             : Job.Options.OptLevel;
   // A cubin records its command, so the names are the same in every build.
   std::vector<std::string> Command = {absolutePath(*Ptxas), "-arch=" + Job.Arch.name(),
-                                      "-O" + std::to_string(Job.Options.OptLevel), "-v"};
+                                      "-O" + std::to_string(Level), "-v"};
   if (Job.Options.LineInfo)
     Command.emplace_back("-lineinfo");
   append_values(Command, "module.ptx", "-o", "module.cubin");

@@ -1,5 +1,6 @@
 // Tensor cores up to Hopper's. Fragments stay in registers.
 // RUN: %cxo inspect %s --arch sm_90a | FileCheck %s --implicit-check-not=__local_depot
+// RUN: %cxo inspect %s --arch sm_90a --device-opt 0 | grep setmaxnreg
 #include <cxo/mma.hpp>
 #include <cxo/shared.hpp>
 #include <cxo/wgmma.hpp>
