@@ -27,6 +27,7 @@ template <class A, class B> struct mma_operands {
   B b;
 };
 
+// NOLINTBEGIN(bugprone-signed-char-misuse): an `int8_t` here is a number
 template <class Sum, class Operands, unsigned K>
 void read_row(const Operands (&lanes)[32], unsigned row, Sum (&values)[K]) noexcept {
   for (unsigned lane = row % 8 * 4; lane < row % 8 * 4 + 4; ++lane)
@@ -89,6 +90,7 @@ void multiply_add_on_cpu(C &c, const Operands (&lanes)[32], unsigned self) noexc
     c.set(i, static_cast<value>(total));
   }
 }
+// NOLINTEND(bugprone-signed-char-misuse)
 
 // Where half `i` of a lane's register lies in an 8 by 8 matrix of 16-bit elements.
 CXO_INLINE constexpr mma::position place_in_matrix(unsigned lane, unsigned i,
