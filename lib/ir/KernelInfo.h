@@ -22,6 +22,9 @@ struct KernelParam {
   bool Scalar = false;
   /// Holds an object that the hardware must read where the launch put it.
   bool InPlace = false;
+
+  /// No less than the alignment that the entry point gives it.
+  unsigned entryAlign() const { return Scalar || Align > 8 ? Align : 8; }
 };
 
 struct KernelSlice {

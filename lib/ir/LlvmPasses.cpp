@@ -2,6 +2,7 @@
 
 #include "ir/Host.h"
 #include "ir/LongDouble.h"
+#include "ir/Marks.h"
 #include "ir/Unit.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -35,7 +36,8 @@ struct LimitInliningPass : PassInfoMixin<LimitInliningPass> {
   static constexpr StringLiteral HostThreshold = "250";
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) const {
-    if (std::size_t{F.getInstructionCount()} * F.getNumUses() > MostCopiedInstructions * Kernels)
+    if (!F.hasFnAttribute(mark::Doubtful) &&
+        std::size_t{F.getInstructionCount()} * F.getNumUses() > MostCopiedInstructions * Kernels)
       F.addFnAttr("function-inline-threshold", HostThreshold);
     return PreservedAnalyses::all();
   }

@@ -22,6 +22,8 @@ inline constexpr Name Inlinable = "cxo.inlinable";
 inline constexpr Name Unfused = "cxo.unfused";
 /// Returns a pointer or reference to const.
 inline constexpr Name ReturnsConst = "cxo.returns-const";
+/// Leads to something that no device can run, unless optimisation proves that it does not.
+inline constexpr Name Doubtful = "cxo.doubtful";
 /// From the device library.
 inline constexpr Name DeviceLibrary = "cxo.device-library";
 

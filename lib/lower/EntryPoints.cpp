@@ -46,6 +46,10 @@ Function *declareEntry(Function &Kernel, const KernelInfo &Info, const std::stri
         Attribute::getWithByValType(Context, ArrayType::get(Type::getInt8Ty(Context), Param.Size)));
     Arg.addAttr(Attribute::getWithAlignment(Context, Align(Param.Align)));
   }
+  // The body counts on the host's stack, which aligns a parameter more than its type may ask.
+  for (const auto &[Piece, Arg] : zip_equal(Info.Pieces, Kernel.args()))
+    if (Piece.Indirect && Arg.getParamAlign().valueOrOne() > Info.Params[Piece.Param].Align)
+      Entry->addParamAttr(Piece.Param, Arg.getAttribute(Attribute::Alignment));
   if (const DISubprogram *Lines = Kernel.getSubprogram())
     Entry->setSubprogram(DISubprogram::getDistinct(
         Context, Lines->getFile(), Lines->getName(), Symbol, Lines->getFile(), Lines->getLine(),

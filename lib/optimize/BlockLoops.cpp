@@ -50,7 +50,7 @@ SmallVector<Value *> loadArguments(IRBuilderBase &B, Value *List, Function &Thre
       Args.push_back(B.CreateAlignedLoad(Arg.getType(), Address, Alignment));
       continue;
     }
-    Args.push_back(createSlot(B, Arg.getParamByValType(), Alignment));
+    Args.push_back(createSlot(B, Arg.getParamByValType(), Arg.getParamAlign().valueOrOne()));
     B.CreateMemCpy(Args.back(), Alignment, Address, Alignment, Param.Size);
   }
   return Args;

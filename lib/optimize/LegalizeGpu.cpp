@@ -26,6 +26,18 @@ void separateWideCopies(Module &M) {
       Store->setOperand(0, IRBuilder<>(Store).CreateFreeze(Load));
 }
 
+/// `llc` fuses a product into a sum even if something else uses the rounded product. Code that
+/// tracks rounding errors would then see two values for it. Under nvcc it sees one.
+void keepSharedProducts(Module &M) {
+  for (BinaryOperator *Product : instructionsOf<BinaryOperator>(M))
+    if (Product->getOpcode() == Instruction::FMul && !Product->hasOneUse() &&
+        any_of(Product->users(), [](const User *Reader) {
+          return !is_contained({Instruction::FAdd + 0U, Instruction::FSub + 0U},
+                               Operator::getOpcode(Reader));
+        }))
+      Product->setHasAllowContract(false);
+}
+
 /// `llc` finds no address space for a pointer that is computed from null or another bare constant,
 /// and then builds invalid IR where that meets a pointer into a known space.
 void hideBareConstants(Module &M) {
@@ -102,6 +114,7 @@ void checkAsmOperands(CallBase &Call, Unit &U) {
 void legalizeForGpu(Module &M, Unit &U) {
   separateWideCopies(M);
   hideBareConstants(M);
+  keepSharedProducts(M);
   CycleBreaker Breaker;
   for (GlobalVariable &Var : M.globals())
     Breaker.visit(Var);
@@ -114,7 +127,7 @@ void legalizeForGpu(Module &M, Unit &U) {
   for (const Function *Entry : entryPoints(M)) {
     std::uint64_t Bytes = 0;
     for (const KernelParam &Param : U.kernelOf(*Entry).Info.Params)
-      Bytes = alignTo(Bytes, Param.Align) + Param.Size;
+      Bytes = alignTo(Bytes, Param.entryAlign()) + Param.Size;
     if (Bytes > SmallParameterBytes)
       Version = std::max(Version, LargeParametersPtx);
   }

@@ -71,9 +71,7 @@ void prepare(Module &Library, const Unit &U) {
               .Default(0);
       replaceAndErase(*Question, ConstantInt::get(Question->getType(), Answer));
     }
-  for (Instruction *I : instructionsOf(Library))
-    if (isa<FPMathOperator>(I))
-      I->setHasAllowContract(U.Options.Fmad);
+  // Its products stay unfused: `llc` would fuse some whose rounding errors the code corrects for.
   runLlvmPasses(Library, U, "function(sccp,simplifycfg),always-inline");
 }
 

@@ -19,7 +19,7 @@ void placeParameters(Module &M, Unit &U) {
         continue;
       }
       IRBuilder<> B(&gatherSlots(*Entry));
-      const Align Alignment(Param.Align);
+      const Align Alignment = Arg.getParamAlign().valueOrOne();
       AllocaInst *Copy = createSlot(B, Arg.getParamByValType(), Alignment);
       Arg.replaceAllUsesWith(Copy);
       B.CreateMemCpy(Copy, Alignment, &Arg, Alignment, Param.Size);

@@ -157,7 +157,7 @@ private:
   void checkTotalSize() {
     std::uint64_t Bytes = 0;
     for (const KernelParam &Param : Info.Params)
-      Bytes = llvm::alignTo(Bytes, Param.Align) + Param.Size;
+      Bytes = llvm::alignTo(Bytes, Param.entryAlign()) + Param.Size;
     if (Bytes <= MostParameterBytes)
       return;
     error(location(), "the parameters of kernel '%0' take %1 bytes, but a GPU takes at most %2")

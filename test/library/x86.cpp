@@ -149,7 +149,7 @@ template <class V> [[gnu::noinline]] V draw(auto &t) {
     COMPARE(S, gt);                                                                                \
     COMPARE(S, ge);                                                                                \
     [&]<int... predicate>(std::integer_sequence<int, predicate...>) {                              \
-      (X(__m128i(_mm_cmp_##S(a, b, predicate))[0]), ...);                                          \
+      (X(int(__m128i(_mm_cmp_##S(a, b, predicate))[0])), ...);                                     \
     }(std::make_integer_sequence<int, 18>());                                                      \
   }
 
@@ -166,10 +166,11 @@ void conversions_and_products(auto &t) {
   X(_mm_dp_pd(e, _mm256_extractf128_pd(d, 1), 0x31));
   X(_mm_insert_ps(a, b, 0x94));
   X(_mm256_permutevar8x32_ps(f, draw<__m256i>(t)));
-  X(_mm_cvtps_ph(a, 0));
-  X(_mm256_cvtps_ph(f, 1));
-  X(_mm256_cvtps_ph(f, 2));
-  X(_mm256_cvtps_ph(f, 3));
+  // Widening is exact, and lets NaNs compare as equal.
+  X(_mm_cvtph_ps(_mm_cvtps_ph(a, 0)));
+  X(_mm256_cvtph_ps(_mm256_cvtps_ph(f, 1)));
+  X(_mm256_cvtph_ps(_mm256_cvtps_ph(f, 2)));
+  X(_mm256_cvtph_ps(_mm256_cvtps_ph(f, 3)));
   X(_mm256_cvtph_ps(draw<__m128i>(t)));
 
   // 1.5 * 2^-12, relatively.
