@@ -73,6 +73,8 @@ std::optional<Refusal> refusalOf(const GlobalValue &G, bool AtLink) {
   const std::string Name = readableName(G.getName());
   const std::string Lead =
       "a kernel cannot " + std::string(isa<Function>(G) ? "call" : "use") + " '" + Name + "'";
+  if (is_contained({"__cpu_model", "__cpu_features2", "__cpu_indicator_init"}, Name))
+    return Refusal{"cpu", "a kernel cannot ask about the host's processor", GuardHelp.str()};
   if (markOf(G, mark::HostLibrary)) {
     for (const Service &Each : Services)
       if (Regex(Each.Pattern).match(Name))

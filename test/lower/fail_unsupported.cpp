@@ -25,6 +25,6 @@
   out[2] = __builtin_ia32_rdtsc();          // expected-error {{the x86 intrinsic 'rdtsc'}}
   asm("bswap %0" : "+r"(out[3]));           // expected-error {{x86 assembly ('bswap')}}
   asm goto("jmp %l0" :: ::done);            // expected-error {{'asm goto' cannot run}}
-  out[4] = 1;
+  out[4] = __builtin_cpu_supports("avx2");  // expected-error {{cannot ask about the host}}
 done:;
 }

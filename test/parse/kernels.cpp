@@ -43,7 +43,7 @@ union either {
 }
 
 template <class T, int Times> [[cxo::kernel]] void scaled(cxo::slice<long> out, T value) {
-  out[sizeof(T)] = static_cast<long>(value * Times);
+  out[sizeof(T)] = static_cast<int>(value * Times);
 }
 
 namespace outer {
