@@ -2,6 +2,7 @@
 
 #include "support/Error.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -43,6 +44,23 @@ Expected<Project> BuildArguments::open() {
 Error noTargets(const Project &Opened) {
   return failure("'" + Opened.own().Name + "' has no executable or library\n" +
                  "help: add src/main.cpp, or list [[executable]] or [[library]] in cxo.toml");
+}
+
+Expected<const Target *> chooseProgram(const Project &Opened) {
+  std::vector<const Target *> Programs = Opened.chosenOr(/*Tests=*/false);
+  if (Programs.empty())
+    return noTargets(Opened);
+  const std::string Library = Programs.front()->Name;
+  llvm::erase_if(Programs, [](const Target *Next) { return Next->isLibrary(); });
+  if (Programs.empty())
+    return failure("'" + Library + "' is a library, and cannot be run\n" +
+                   "help: try 'cxo build' or 'cxo test'");
+  for (const Target *Next : Programs)
+    if (Programs.size() == 1 || Next->Name == Opened.own().Name)
+      return Next;
+  auto Names = map_range(Programs, [](const Target *Next) { return Next->Name; });
+  return usageError("'" + Opened.own().Name + "' has several executables\n" +
+                    "help: name one, as in 'cxo run NAME': " + join(Names, ", "));
 }
 
 } // namespace cxo

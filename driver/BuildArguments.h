@@ -31,4 +31,7 @@ inline constexpr const char *WhatHelp =
 /// The error for a project with nothing to compile.
 llvm::Error noTargets(const Project &Opened);
 
+/// The program to run: the one named; else the only one; else the one named after the package.
+llvm::Expected<const Target *> chooseProgram(const Project &Opened);
+
 } // namespace cxo

@@ -55,7 +55,7 @@ public:
 using SubcommandPtr = std::unique_ptr<Subcommand>;
 
 SubcommandPtr makeNew(), makeBuild(), makeRun(), makeTest(), makePipeline(), makeInspect(),
-    makeList(), makeClean(), makeDoctor(), makeSetup();
+    makeList(), makeClean(), makeDoctor(), makeSetup(), makeSanitize();
 
 /// Runs the subcommand that `Args` name, or prints the help or the version.
 llvm::Error dispatch(llvm::ArrayRef<SubcommandPtr> Subcommands, llvm::ArrayRef<std::string> Args);

@@ -83,11 +83,14 @@ CXO_INLINE T atomic_fetch(T *object, T operand, order o) noexcept {
     }
   }
   if (!on_gpu()) {
-    if constexpr (Op == atomic_op::exchange)
+    if constexpr (Op == atomic_op::exchange) {
+      note_ordering<Scope>(o);
       return detail::bit_cast<T>(
           __atomic_exchange_n(address, detail::bit_cast<bits>(operand), __ATOMIC_SEQ_CST));
-    else if constexpr (Op == atomic_op::add && std::is_arithmetic_v<T>)
+    } else if constexpr (Op == atomic_op::add && std::is_arithmetic_v<T>) {
+      note_ordering<Scope>(o);
       return __atomic_fetch_add(object, operand, __ATOMIC_SEQ_CST);
+    }
   }
   for (bits old = atomic_load<Scope>(address, order::relaxed);;) {
     const T updated = apply_atomic<Op>(detail::bit_cast<T>(old), operand);

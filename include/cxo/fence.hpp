@@ -12,6 +12,8 @@ namespace cxo {
 // `cluster` needs sm_90.
 enum class scope { block, cluster, device, system };
 
+extern "C" void __cxo_cpu_ordering(bool acquires, bool releases, scope within) noexcept;
+
 namespace detail {
 
 // Takes a `std::memory_order` without the cost of including <atomic>.
@@ -54,6 +56,14 @@ template <scope Scope> CXO_INLINE void require_scope() noexcept {
     __cxo_require("cluster scope", "90", 78);
 }
 
+// The CPU device makes every atomic operation and fence sequentially consistent. This tells the
+// sanitizer how much less the next one promises on a GPU.
+template <scope Scope> CXO_INLINE void note_ordering(order o) noexcept {
+  if (__cxo_on_device())
+    __cxo_cpu_ordering(!o.is(order::relaxed) && !o.is(order::release),
+                       !o.is(order::relaxed) && !o.is(order::acquire), Scope);
+}
+
 } // namespace detail
 
 // `std::atomic_thread_fence` for one scope. It takes a `std::memory_order`, by default `seq_cst`.
@@ -61,6 +71,7 @@ template <scope Scope = scope::device> CXO_INLINE void fence(detail::order order
   if (order.is(detail::order::relaxed))
     return;
   if (!detail::on_gpu()) {
+    detail::note_ordering<Scope>(order);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     return;
   }

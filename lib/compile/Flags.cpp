@@ -21,6 +21,7 @@ Takes every option of clang++, which '--help-hidden' lists, and these:
   --lineinfo            Put source lines in GPU code, for profilers and sanitizers
   --unchecked-indexing  Leave out the bounds checks of slices
   --remarks             Say which bounds checks remain in loops
+  --device-sanitize     Check kernels on the CPU device, as 'cxo sanitize' does
   -Wno-cxo-NAME         Silence the warning of that name
 )";
 
@@ -42,6 +43,8 @@ bool takeSwitch(StringRef Arg, DeviceOptions &Options) {
     Options.UncheckedIndexing = true;
   else if (Arg == "--remarks")
     Options.Remarks = true;
+  else if (Arg == "--device-sanitize")
+    Options.Sanitize = true;
   else
     return false;
   return true;
@@ -75,6 +78,9 @@ Expected<DeviceOptions> takeDeviceFlags(SmallVectorImpl<const char *> &Args) {
   if (Archs)
     if (Error Failure = parseArchList(*Archs).moveInto(Options.Archs))
       return Failure;
+  if (Options.Sanitize && !Options.Archs.Cpu)
+    return usageError("'--device-sanitize' checks kernels on the CPU device\n"
+                      "help: add 'cpu' to '--offload-arch', or use 'cxo sanitize' for a GPU");
   return Options;
 }
 

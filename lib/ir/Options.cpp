@@ -16,7 +16,8 @@ void storeOptions(const DeviceOptions &Options, Module &M) {
                    {"fmad", Options.Fmad},         {"fast_math", Options.FastMath},
                    {"lineinfo", Options.LineInfo}, {"unchecked", Options.UncheckedIndexing},
                    {"remarks", Options.Remarks},   {"silenced", Options.SilencedWarnings},
-                   {"cpu", Options.HostCpu},       {"features", Options.HostFeatures}};
+                   {"cpu", Options.HostCpu},       {"features", Options.HostFeatures},
+                   {"sanitize", Options.Sanitize}};
   LLVMContext &Context = M.getContext();
   M.getOrInsertNamedMetadata(mark::Options)
       ->addOperand(MDNode::get(Context, MDString::get(Context, formatv("{0}", Stored).str())));
@@ -39,6 +40,7 @@ DeviceOptions loadOptions(const Module &M) {
   Fields.mapOptional("lineinfo", Options.LineInfo);
   Fields.mapOptional("unchecked", Options.UncheckedIndexing);
   Fields.mapOptional("remarks", Options.Remarks);
+  Fields.mapOptional("sanitize", Options.Sanitize);
   Fields.mapOptional("silenced", Options.SilencedWarnings);
   Fields.mapOptional("cpu", Options.HostCpu);
   Fields.mapOptional("features", Options.HostFeatures);

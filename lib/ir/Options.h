@@ -20,6 +20,8 @@ struct DeviceOptions {
   bool LineInfo = false;
   bool UncheckedIndexing = false;
   bool Remarks = false;
+  /// Whether the CPU device's code tells the runtime's sanitizer what it does.
+  bool Sanitize = false;
   /// Names from -Wno-cxo-NAME.
   std::vector<std::string> SilencedWarnings;
   /// The host's processor and features, which the CPU device shares.

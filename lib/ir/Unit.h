@@ -53,6 +53,12 @@ struct Variable {
   abi::VariableKind Kind = abi::VariableKind::Snapshot;
 };
 
+/// Where a shared variable is in a block's storage on the CPU device.
+struct SharedPlace {
+  std::string Name;
+  std::uint64_t Offset = 0, Size = 0;
+};
+
 /// The device that passes are now working for.
 struct Target {
   /// None for the CPU device.
@@ -82,6 +88,7 @@ struct Unit {
   std::vector<Kernel> Kernels;
   std::vector<Site> Sites;
   std::vector<Variable> Variables;
+  std::vector<SharedPlace> CpuShared;
   std::uint64_t CpuSharedBytes = 0;
   std::vector<Diagnostic> Diagnostics;
 

@@ -13,6 +13,8 @@ namespace cxo {
 namespace {
 
 constexpr Align DynamicSharedAlign = Align::Constant<1024>();
+/// Keeps a pointer that runs off one shared variable from reaching the next unseen.
+constexpr std::uint64_t SanitizerGap = 256;
 
 void placeOnGpu(Module &M) {
   for (GlobalVariable &Var : make_early_inc_range(M.globals()))
@@ -64,7 +66,9 @@ void placeOnCpu(Module &M, Unit &U) {
     if (!IsShared(Var))
       continue;
     const std::uint64_t Offset = alignTo(U.CpuSharedBytes, Var.getPointerAlignment(Layout));
-    U.CpuSharedBytes = Offset + Layout.getTypeAllocSize(Var.getValueType());
+    const std::uint64_t Size = Layout.getTypeAllocSize(Var.getValueType());
+    U.CpuShared.push_back({markOf(Var, mark::SourceName).value_or("").str(), Offset, Size});
+    U.CpuSharedBytes = Offset + Size + (U.Options.Sanitize ? SanitizerGap : 0);
     if (replaceWithComputedAddress(Var, [&](IRBuilderBase &B) { return sharedAddress(B, Offset); }))
       Var.eraseFromParent();
   }

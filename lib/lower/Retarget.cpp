@@ -67,6 +67,9 @@ void retarget(Module &M, Unit &U) {
       // A large frame must not step over the guard page of a fiber's stack.
       F.addFnAttr("probe-stack", "inline-asm");
       F.setUWTableKind(UWTableKind::Default);
+      // Otherwise the path to a null pointer's use would be deleted before it is checked.
+      if (U.Options.Sanitize)
+        F.addFnAttr(Attribute::NullPointerIsValid);
     } else if (U.Options.FastMath) {
       F.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
     }

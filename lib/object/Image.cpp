@@ -29,7 +29,7 @@ public:
         CpuCopies[*Index] = &Var;
     // The names are the host's too.
     for (GlobalObject &G : M.global_objects())
-      if (!G.isDeclaration()) {
+      if (!G.isDeclaration() && !G.hasAppendingLinkage()) {
         G.setLinkage(GlobalValue::InternalLinkage);
         G.setName(G.getName() + ".cpu");
       }

@@ -96,7 +96,9 @@ private:
     Stage Lower(Watcher, U.File, "lower", U.Device.name());
     std::unique_ptr<Module> Own = CloneModule(*Shared);
     Module &M = *Own;
-    Lower.run(M, U, {retarget, foldArchitecture, collectKernelFlags, assignAddressSpaces});
+    Lower.run(M, U,
+              {retarget, foldArchitecture, collectKernelFlags, insertSanitizerCalls,
+               assignAddressSpaces});
     if (Gpu)
       Lower.run(M, U, {lowerInlinePtx, lowerNvvmIntrinsics, markConvergent});
     Lower.show(M);
@@ -114,7 +116,7 @@ private:
             : Optimize.run(M, U,
                            {guardStacks, insertPolls, linkMathLibrary, assignSites, finishLineInfo,
                             passHiddenValues, addBlockLoops, takeStridesInRounds, hoistThreadGuards,
-                            optimize, measureResources});
+                            optimize, measureResources, addSanitizerTable});
     if (!Succeeded)
       return nullptr;
     verify(M, "optimize");

@@ -19,7 +19,7 @@ static constexpr StringLiteral DatabaseName = "compile_commands.json";
 
 static bool isUnknownToClang(StringRef Flag) {
   return is_contained({"--offload-arch", "--device-opt", "--no-fmad", "--fast-math", "--lineinfo",
-                       "--unchecked-indexing", "--remarks"},
+                       "--unchecked-indexing", "--remarks", "--device-sanitize"},
                       Flag.split('=').first);
 }
 

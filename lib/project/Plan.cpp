@@ -42,7 +42,8 @@ Words deviceFlags(const Profile &Chosen, const BuildOptions &Options, const Arch
         {Options.FastMath || Chosen.FastMath, "--fast-math"},
         {Options.LineInfo || Chosen.LineInfo, "--lineinfo"},
         {Options.UncheckedIndexing || Chosen.UncheckedIndexing, "--unchecked-indexing"},
-        {Options.Remarks, "--remarks"}})
+        {Options.Remarks, "--remarks"},
+        {Options.Sanitize, "--device-sanitize"}})
     if (Wanted)
       Flags.emplace_back(Flag);
   return Flags;

@@ -18,8 +18,12 @@ struct BuildOptions {
   bool LineInfo = false;
   bool UncheckedIndexing = false;
   bool Remarks = false;
+  bool Sanitize = false;
 
-  llvm::StringRef profileName() const { return Debug ? "debug" : "release"; }
+  /// Names the build's folders. Instrumented programs never take the place of ordinary ones.
+  llvm::StringRef profileName() const {
+    return Sanitize ? "sanitize" : Debug ? "debug" : "release";
+  }
 };
 
 /// Paths are absolute or start at the project's root, where every step runs.

@@ -13,7 +13,7 @@ using namespace llvm;
 
 namespace cxo {
 
-static constexpr StringLiteral Profiles[] = {"release", "debug"};
+static constexpr StringLiteral Profiles[] = {"release", "debug", "sanitize"};
 static constexpr StringLiteral ClaimsHeader = "cxo products 1";
 
 std::string TargetFolder::state() const { return joinPath(Path, ".cxo"); }

@@ -179,6 +179,18 @@ Expected<std::string> libdevice() {
   return failure("cannot find libdevice, NVIDIA's math library for kernels" + HowToGetCuda);
 }
 
+Expected<std::string> computeSanitizer() {
+  if (!environment("CXO_COMPUTE_SANITIZER").empty())
+    return overriddenProgram("CXO_COMPUTE_SANITIZER");
+  if (std::optional<std::string> Path = onPath("compute-sanitizer"))
+    return *Path;
+  if (std::optional<std::string> Path = installedPart("bin/compute-sanitizer"))
+    return *Path;
+  return failure(
+      "cannot find 'compute-sanitizer', which checks kernels on a GPU\n"
+      "help: install the CUDA Toolkit, or set CXO_DEVICE=cpu to check on the CPU device");
+}
+
 Expected<std::string> archiver() { return llvmProgram("llvm-ar"); }
 
 Expected<std::string> ninja() { return systemProgram("CXO_NINJA", "ninja", "ninja-build"); }

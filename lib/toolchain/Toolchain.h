@@ -36,6 +36,7 @@ std::string clangHeadersDir();
 llvm::Expected<std::string> llc();
 llvm::Expected<std::string> ptxas();
 llvm::Expected<std::string> libdevice();
+llvm::Expected<std::string> computeSanitizer();
 llvm::Expected<std::string> archiver();
 llvm::Expected<std::string> ninja();
 llvm::Expected<std::string> pkgConfig();

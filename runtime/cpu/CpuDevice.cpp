@@ -1,5 +1,6 @@
 #include "runtime/cpu/CpuDevice.h"
 
+#include "runtime/cpu/Monitor.h"
 #include "runtime/cpu/Scheduler.h"
 #include "runtime/cpu/ThreadPool.h"
 
@@ -31,13 +32,6 @@ Properties describe() {
   Info.DefaultStackBytes = std::size_t{64} << 10;
   Info.DefaultHeapBytes = std::min(Info.MemoryBytes / 2, std::size_t{1} << 30);
   return Info;
-}
-
-void *allocateAligned(std::size_t Size) {
-  void *Memory = nullptr;
-  if (::posix_memalign(&Memory, detail::buffer_alignment, Size) != 0)
-    fail(error_kind::out_of_memory, "out of memory on cpu: no room for ", Bytes{Size});
-  return Memory;
 }
 
 /// The threads of the device, and the schedulers that none of them is using.
@@ -110,9 +104,34 @@ public:
     ::pthread_atfork(nullptr, nullptr, [] { Instance->Team = new Workers(Instance->Team); });
   }
 
-  void release(void *Memory) noexcept override { std::free(Memory); }
-  void *allocateForever(std::size_t Size) override { return allocateAligned(Size); }
-  void write(void *To, const void *From, std::size_t Size) override { std::memcpy(To, From, Size); }
+  void *allocate(std::size_t Size, bool Forever) {
+    void *Memory = nullptr;
+    if (Monitor *Watcher = Slot.Installed)
+      Memory = Watcher->allocate(Size, Forever);
+    else if (::posix_memalign(&Memory, detail::buffer_alignment, Size) != 0)
+      Memory = nullptr;
+    if (!Memory)
+      fail(error_kind::out_of_memory, "out of memory on cpu: no room for ", Bytes{Size});
+    return Memory;
+  }
+
+  void release(void *Memory) noexcept override {
+    if (Monitor *Watcher = Slot.Installed; !Watcher || !Watcher->release(Memory))
+      std::free(Memory);
+  }
+
+  void *allocateForever(std::size_t Size) override { return allocate(Size, true); }
+
+  void write(void *To, const void *From, std::size_t Size) override {
+    std::memcpy(To, From, Size);
+    wrote(To, Size);
+  }
+
+  /// Everything but a kernel that writes the device's memory must say so.
+  void wrote(const void *To, std::size_t Size) {
+    if (Monitor *Watcher = Slot.Installed)
+      Watcher->hostWrote(To, Size);
+  }
 
   std::optional<ErrorInfo> run(const Launch &Work) {
     const bool Waits = Work.Flags & detail::waits;
@@ -128,9 +147,14 @@ public:
                   .Groups = volume(Work.Grid) / volume(GroupDim),
                   .Schedulers = Team->size(),
                   .Id = ++Launches};
-    Team->run(Shared);
+    if (Monitor *Watcher = Slot.Installed)
+      Watcher->run(Shared);
+    else
+      Team->run(Shared);
     return std::move(Shared.Failure);
   }
+
+  MonitorSlot Slot;
 
 private:
   std::unique_ptr<Stream> makeStream() override;
@@ -166,25 +190,29 @@ class CpuStream final : public Stream {
 public:
   using Stream::Stream;
 
-  void *allocate(std::size_t Size) override { return allocateAligned(Size); }
+  void *allocate(std::size_t Size) override { return device().allocate(Size, false); }
 
   void fillZero(void *To, std::size_t Size) override {
     const std::scoped_lock Guard(Turn);
     std::memset(To, 0, Size);
+    device().wrote(To, Size);
   }
 
   void upload(void *To, const void *From, std::size_t Size) override {
     const std::scoped_lock Guard(Turn);
-    std::memcpy(To, From, Size);
+    Owner.write(To, From, Size);
   }
 
-  void download(void *To, const void *From, std::size_t Size) override { upload(To, From, Size); }
+  void download(void *To, const void *From, std::size_t Size) override {
+    const std::scoped_lock Guard(Turn);
+    std::memcpy(To, From, Size);
+  }
 
   void launch(const Launch &Work) override {
     Work.Code.check(Work);
     const std::scoped_lock Guard(Turn);
     if (!Pending)
-      Pending = static_cast<CpuDevice &>(Owner).run(Work);
+      Pending = device().run(Work);
   }
 
   void wait() override { const std::scoped_lock Guard(Turn); }
@@ -195,15 +223,22 @@ public:
   }
 
 private:
+  CpuDevice &device() const { return static_cast<CpuDevice &>(Owner); }
+
   /// Held while a piece of work runs.
   std::mutex Turn;
   std::optional<ErrorInfo> Pending;
 };
 
-std::unique_ptr<Stream> CpuDevice::makeStream() { return std::make_unique<CpuStream>(*this); }
+std::unique_ptr<Stream> CpuDevice::makeStream() {
+  Slot.DeviceUsed = true;
+  return std::make_unique<CpuStream>(*this);
+}
 
 } // namespace
 
 std::unique_ptr<Device> makeDevice() { return std::make_unique<CpuDevice>(); }
+
+MonitorSlot &monitorSlot(Device &Cpu) { return static_cast<CpuDevice &>(Cpu).Slot; }
 
 } // namespace cxo::rt::cpu

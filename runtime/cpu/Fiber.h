@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace cxo::rt::cpu {
 
@@ -21,6 +22,10 @@ public:
 
   /// Suspends this fiber, which must be the running one, until another switches to it.
   void switchTo(Fiber &Target);
+
+  bool holds(std::uintptr_t Address) const {
+    return Address - reinterpret_cast<std::uintptr_t>(Mapping) < MappedBytes;
+  }
 
 private:
   struct Switch;

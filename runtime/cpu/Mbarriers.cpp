@@ -87,6 +87,8 @@ bool mbarrierWait(const abi::CpuBlock *Block, std::uint32_t Site, const std::uin
   return true;
 }
 
+bool mbarrierParity(const std::uint64_t *Word) { return std::bit_cast<Mbarrier>(*Word).Parity; }
+
 std::string describeMbarrier(const std::uint64_t *Word) {
   const auto State = std::bit_cast<Mbarrier>(*Word);
   return concat(std::uint64_t{State.Pending}, " of ", std::uint64_t{State.Expected}, " arrivals",

@@ -155,6 +155,8 @@ bool mbarrierUpdate(const abi::CpuBlock *Block, std::uint32_t Site, std::uint64_
 bool mbarrierWait(const abi::CpuBlock *Block, std::uint32_t Site, const std::uint64_t *Word,
                   bool Parity, bool MayBlock) noexcept;
 
+/// That of the barrier's current phase.
+bool mbarrierParity(const std::uint64_t *Word);
 /// What the barrier's current phase still waits for.
 std::string describeMbarrier(const std::uint64_t *Word);
 

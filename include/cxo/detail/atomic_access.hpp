@@ -60,8 +60,10 @@ template <class Bits> CXO_INLINE void write_bits(Bits *address, Bits value) noex
 
 template <scope Scope, class Bits>
 CXO_INLINE Bits atomic_load(const Bits *address, order o) noexcept {
-  if (!on_gpu())
+  if (!on_gpu()) {
+    note_ordering<Scope>(o);
     return __atomic_load_n(address, __ATOMIC_SEQ_CST);
+  }
   if (is_private(address))
     return read_bits(address);
   begin_access<Scope>(o);
@@ -76,8 +78,10 @@ CXO_INLINE Bits atomic_load(const Bits *address, order o) noexcept {
 
 template <scope Scope, class Bits>
 CXO_INLINE void atomic_store(Bits *address, Bits value, order o) noexcept {
-  if (!on_gpu())
+  if (!on_gpu()) {
+    note_ordering<Scope>(o);
     return __atomic_store_n(address, value, __ATOMIC_SEQ_CST);
+  }
   if (is_private(address))
     return write_bits(address, value);
   begin_access<Scope>(o);
@@ -93,6 +97,7 @@ CXO_INLINE void atomic_store(Bits *address, Bits value, order o) noexcept {
 template <scope Scope, class Bits>
 CXO_INLINE Bits atomic_compare_swap(Bits *address, Bits expected, Bits desired, order o) noexcept {
   if (!on_gpu()) {
+    note_ordering<Scope>(o);
     __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_SEQ_CST,
                                 __ATOMIC_SEQ_CST);
     return expected;

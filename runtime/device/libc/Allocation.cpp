@@ -1,10 +1,14 @@
 // `malloc` and its family. The device heap knows neither sizes nor large alignments, so a header
 // before each allocation keeps what `realloc` and `free` need.
 
+#include "runtime/SanitizerCalls.h"
 #include "runtime/device/libc/Libc.h"
 
 extern "C" void *__cxo_heap_allocate(std::size_t Bytes) noexcept;
 extern "C" void __cxo_heap_free(void *Memory) noexcept;
+
+/// To `cxo sanitize`, a header is outside its allocation.
+#define CXO_USES_HEADER [[clang::disable_sanitizer_instrumentation]]
 
 namespace cxo::device {
 namespace {
@@ -13,6 +17,7 @@ struct alignas(16) Header {
   void *Start;
   Size Bytes;
 };
+static_assert(sizeof(Header) == abi::HeapHeaderBytes);
 
 /// Far above any device's memory, and low enough that sums of sizes cannot wrap.
 constexpr Size LargestRequest = Size(1) << 56;
@@ -20,7 +25,7 @@ constexpr Size LargestRequest = Size(1) << 56;
 Header &headerOf(void *Memory) { return static_cast<Header *>(Memory)[-1]; }
 
 /// Leaves `errno` alone, so that a kernel that only allocates needs none.
-void *allocate(Size Bytes, Size Alignment) {
+CXO_USES_HEADER void *allocate(Size Bytes, Size Alignment) {
   Alignment = larger(Alignment, sizeof(Header));
   if (Bytes > LargestRequest || Alignment > LargestRequest)
     return nullptr;
@@ -51,12 +56,14 @@ extern "C" {
 
 void *malloc(Size Bytes) noexcept { return orNoMemory(allocate(Bytes, 1)); }
 
-void free(void *Memory) noexcept {
+CXO_USES_HEADER void free(void *Memory) noexcept {
   if (Memory)
     __cxo_heap_free(headerOf(Memory).Start);
 }
 
-Size malloc_usable_size(void *Memory) noexcept { return Memory ? headerOf(Memory).Bytes : 0; }
+CXO_USES_HEADER Size malloc_usable_size(void *Memory) noexcept {
+  return Memory ? headerOf(Memory).Bytes : 0;
+}
 
 void *calloc(Size Count, Size Each) noexcept {
   void *Memory = malloc(saturatedProduct(Count, Each));
@@ -70,7 +77,7 @@ void *realloc(void *Old, Size Bytes) noexcept {
     free(Old);
     return nullptr;
   }
-  const Size Held = headerOf(Old).Bytes;
+  const Size Held = malloc_usable_size(Old);
   if (Bytes <= Held && Bytes >= Held / 2)
     return Old;
   void *New = malloc(Bytes);
