@@ -1,11 +1,14 @@
 // The last repairs before `llc`, of things that it would get wrong or abort on.
+#include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "ir/Source.h"
 #include "pipeline/Passes.h"
 
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
@@ -24,6 +27,22 @@ void separateWideCopies(Module &M) {
     if (auto *Load = dyn_cast<LoadInst>(Store->getValueOperand());
         Load && M.getDataLayout().getTypeStoreSize(Load->getType()) >= 128)
       Store->setOperand(0, IRBuilder<>(Store).CreateFreeze(Load));
+}
+
+bool hasLoopWithTwoEntries(Function &F) {
+  if (F.isDeclaration())
+    return false;
+  const DominatorTree Dominators(F);
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(F, BackEdges);
+  return any_of(BackEdges,
+                [&](const auto &Edge) { return !Dominators.dominates(Edge.second, Edge.first); });
+}
+
+/// `ptxas` can turn a loop that is entered in its middle into one that never ends.
+void giveLoopsOneEntry(Module &M, const Unit &U) {
+  if (any_of(M, hasLoopWithTwoEntries))
+    runLlvmPasses(M, U, "function(lower-switch,fix-irreducible)");
 }
 
 /// `llc` fuses a product into a sum even if something else uses the rounded product. Code that
@@ -112,6 +131,7 @@ void checkAsmOperands(CallBase &Call, Unit &U) {
 } // namespace
 
 void legalizeForGpu(Module &M, Unit &U) {
+  giveLoopsOneEntry(M, U);
   separateWideCopies(M);
   hideBareConstants(M);
   keepSharedProducts(M);

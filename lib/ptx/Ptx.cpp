@@ -101,7 +101,7 @@ Expected<std::string> emitPtx(const PtxJob &Job, Observer *Watcher) {
                    "' for " + Job.Arch.name() + (Reason.empty() ? "" : "\nnote: it said: ") +
                    Reason + "\n" + keepEvidence(Job.Bitcode, "bc"));
   }
-  std::string Ptx = declareForward(Result->Stdout);
+  std::string Ptx = repairPtx(declareForward(Result->Stdout));
   // `llc` uses 128-bit registers whatever version it was asked for.
   if (StringRef(Ptx).contains(".b128"))
     raisePtxVersion(Ptx, VersionTuple(8, 3));

@@ -27,6 +27,9 @@ PtxJob makePtxJob(const llvm::Module &M, const Unit &U);
 /// If `llc` fails, the error names a file that keeps its input.
 llvm::Expected<std::string> emitPtx(const PtxJob &Job, Observer *Watcher);
 
+/// `Ptx` without the instructions that `ptxas` gets wrong.
+std::string repairPtx(llvm::StringRef Ptx);
+
 /// Raises the PTX's `.version` to `Needed`. Returns whether it was lower.
 bool raisePtxVersion(std::string &Ptx, llvm::VersionTuple Needed);
 

@@ -1,0 +1,42 @@
+; RUN: %cxo-opt --passes=legalize-gpu %s > %t.ll
+; RUN: FileCheck %s < %t.ll
+; RUN: llc -mcpu=sm_90 %t.ll -o /dev/null
+; RUN: opt -passes='print<cycles>' -disable-output %t.ll 2>&1 | FileCheck %s --check-prefix=LOOP
+target triple = "nvptx64-nvidia-cuda"
+
+; CHECK-LABEL: @bare
+; CHECK: [[BASE:%.*]] = freeze ptr null
+; CHECK: getelementptr i8, ptr [[BASE]]
+define i8 @bare(i1 %c, i64 %i) {
+  %slot = alloca i8
+  call void @keep(ptr %slot)
+  %nowhere = getelementptr i8, ptr null, i64 %i
+  %either = select i1 %c, ptr %slot, ptr %nowhere
+  %value = load i8, ptr %either
+  ret i8 %value
+}
+declare void @keep(ptr)
+
+; CHECK-LABEL: @products
+; CHECK: %shared = fmul float
+; CHECK: %single = fmul contract float
+define float @products(float %a, float %b) {
+  %shared = fmul contract float %a, %b
+  %sum = fadd contract float %shared, %a
+  %single = fmul contract float %shared, %b
+  %total = fadd contract float %single, %sum
+  ret float %total
+}
+
+; LOOP-LABEL: two_entries
+; LOOP-NEXT: entries({{[^ ]+}})
+define void @two_entries(i1 %c, i1 %again) {
+  br i1 %c, label %top, label %middle
+top:
+  call void @keep(ptr null)
+  br label %middle
+middle:
+  br i1 %again, label %top, label %done
+done:
+  ret void
+}
