@@ -71,9 +71,17 @@ void __cxo_sanitize_copy(const cxo::abi::CpuBlock *Block, const char *To, const 
 void __cxo_sanitize_atomic(const cxo::abi::CpuBlock *Block, std::uint32_t Site, const char *Address,
                            std::uint64_t Size, std::uint32_t Flags) noexcept;
 void __cxo_sanitize_fence(const cxo::abi::CpuBlock *Block, std::uint32_t Flags) noexcept;
-/// Gives the thread's next atomic access or fence this order and this `cxo::scope`.
-void __cxo_sanitize_ordering(const cxo::abi::CpuBlock *Block, bool Acquires, bool Releases,
-                             std::uint32_t Scope) noexcept;
+/// Gives the thread's next atomic access, fence or arrival this order and this `cxo::scope`.
+void __cxo_sanitize_ordering(const cxo::abi::CpuBlock *Block, std::uint32_t Site, bool Acquires,
+                             bool Releases, std::uint32_t Scope) noexcept;
+/// After a write that a GPU would only have started.
+void __cxo_sanitize_async_start(const cxo::abi::CpuBlock *Block, std::uint32_t Site,
+                                const char *Address, std::uint64_t Size) noexcept;
+/// Closes a group of the thread's started writes.
+void __cxo_sanitize_async_commit(const cxo::abi::CpuBlock *Block, std::uint32_t Site) noexcept;
+/// Ends those of all but its newest `GroupsLeft` groups, or else `Everything`, in a group or not.
+void __cxo_sanitize_async_wait(const cxo::abi::CpuBlock *Block, std::uint32_t Site,
+                               std::uint32_t GroupsLeft, bool Everything) noexcept;
 /// Sets the user's line from which the thread calls a library, and returns the one before.
 std::uint32_t __cxo_sanitize_caller(const cxo::abi::CpuBlock *Block, std::uint32_t Site) noexcept;
 }

@@ -7,6 +7,7 @@
 #include <cxo/detail/assembly.hpp>
 #include <cxo/detail/simt.hpp>
 #include <cxo/dim3.hpp>
+#include <cxo/fence.hpp>
 #include <cxo/slice.hpp>
 #include <cxo/thread.hpp>
 
@@ -103,10 +104,12 @@ CXO_INLINE void arrive() noexcept {
 // The same, but cheaper: it releases nothing.
 CXO_INLINE void arrive_relaxed() noexcept {
   detail::use_cluster();
-  if (detail::on_cluster_gpu())
+  if (detail::on_cluster_gpu()) {
     detail::emit<"barrier.cluster.arrive.relaxed;", detail::ptx_collective>();
-  else
+  } else {
+    detail::note_ordering<scope::cluster>(detail::order::relaxed);
     arrive();
+  }
 }
 
 // Waits until every thread of the cluster has arrived, and acquires what they released.

@@ -11,6 +11,13 @@
 #include <cstddef>
 #include <type_traits>
 
+// The CPU device copies at once. These tell the sanitizer when a GPU might have.
+extern "C" {
+void __cxo_cpu_async_start(const void *target, std::size_t bytes) noexcept;
+void __cxo_cpu_async_commit() noexcept;
+void __cxo_cpu_async_wait(unsigned groups_left, bool everything) noexcept;
+}
+
 namespace cxo {
 namespace detail {
 
@@ -41,6 +48,7 @@ template <class T> CXO_INLINE void copy_async(T &target, const T &source) noexce
   expect_shared_on_cpu(&target, sizeof(T));
   expect(!__cxo_cpu_is_shared(&source), "copy_async reads global memory, not shared memory");
   __builtin_memcpy(static_cast<void *>(&target), &source, sizeof(T));
+  __cxo_cpu_async_start(&target, sizeof(T));
 }
 
 // The same for the first `bytes` bytes; the rest of `target` becomes zeros. If `bytes` is 0,
@@ -58,24 +66,31 @@ CXO_INLINE void copy_async(T &target, const T *source, std::size_t bytes) noexce
   __builtin_memset(static_cast<void *>(&target), 0, sizeof(T));
   if (bytes != 0)
     __builtin_memcpy(static_cast<void *>(&target), source, bytes);
+  __cxo_cpu_async_start(&target, sizeof(T));
 }
 
 // Closes a group: the copies that this thread has started since the last.
 CXO_INLINE void commit_copies() noexcept {
   if (detail::copies_on_gpu())
     detail::emit<"cp.async.commit_group;">();
+  else
+    __cxo_cpu_async_commit();
 }
 
 // Waits for all of this thread's groups but the newest `Pending`.
 template <unsigned Pending> CXO_INLINE void wait_copy_groups() noexcept {
   if (detail::copies_on_gpu())
     detail::emit<detail::join("cp.async.wait_group ", Pending, ";")>();
+  else
+    __cxo_cpu_async_wait(Pending, false);
 }
 
 // Waits for all of this thread's copies, in groups or not.
 CXO_INLINE void wait_copies() noexcept {
   if (detail::copies_on_gpu())
     detail::emit<"cp.async.wait_all;">();
+  else
+    __cxo_cpu_async_wait(0, true);
 }
 
 // Keeps the barrier's phase from ending before the copies that this thread has started. It is not
@@ -84,15 +99,19 @@ template <scope Scope> CXO_INLINE void track_copies(mbarrier<Scope> barrier) noe
   if (detail::copies_on_gpu())
     detail::emit<"cp.async.mbarrier.arrive.shared.b64 [%0];">(
         detail::in_shared(detail::address_of(barrier)));
+  else
+    __cxo_cpu_async_wait(0, true);
 }
 
 // Arrives at the barrier once the copies that this thread has started have ended, without waiting.
 template <scope Scope> CXO_INLINE void arrive_after_copies(mbarrier<Scope> barrier) noexcept {
-  if (detail::copies_on_gpu())
+  if (detail::copies_on_gpu()) {
     detail::emit<"cp.async.mbarrier.arrive.noinc.shared.b64 [%0];">(
         detail::in_shared(detail::address_of(barrier)));
-  else
+  } else {
+    wait_copies();
     barrier.arrive();
+  }
 }
 
 } // namespace cxo

@@ -56,8 +56,8 @@ template <scope Scope> CXO_INLINE void require_scope() noexcept {
     __cxo_require("cluster scope", "90", 78);
 }
 
-// The CPU device makes every atomic operation and fence sequentially consistent. This tells the
-// sanitizer how much less the next one promises on a GPU.
+// The CPU device makes every atomic operation, fence and arrival sequentially consistent. This
+// tells the sanitizer how much less the next one promises on a GPU.
 template <scope Scope> CXO_INLINE void note_ordering(order o) noexcept {
   if (__cxo_on_device())
     __cxo_cpu_ordering(!o.is(order::relaxed) && !o.is(order::release),

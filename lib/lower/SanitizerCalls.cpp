@@ -20,7 +20,9 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
-constexpr StringLiteral OrderingNote = "__cxo_cpu_ordering";
+/// Calls by which the headers say how a GPU would differ. Each has a hook of its name.
+constexpr StringLiteral NotePrefix = "__cxo_cpu_";
+constexpr StringLiteral Notes[] = {"ordering", "async_start", "async_commit", "async_wait"};
 
 std::uint32_t flagsOf(AtomicOrdering Order) {
   return (isAcquireOrStronger(Order) ? abi::Acquires : 0U) |
@@ -181,10 +183,11 @@ private:
   }
 
   void call(CallInst &Call) {
-    if (calleeName(Call) == OrderingNote) {
-      CallInst *Note = hook("ordering", SmallVector<Value *>(Call.args()));
-      Note->addParamAttr(1, Attribute::ZExt);
-      Note->addParamAttr(2, Attribute::ZExt);
+    if (StringRef Name = calleeName(Call);
+        Name.consume_front(NotePrefix) && is_contained(Notes, Name)) {
+      SmallVector<Value *> Args = {site()};
+      append_range(Args, Call.args());
+      hook(Name, Args);
       return;
     }
     const Function *Callee = Call.getCalledFunction();
@@ -234,7 +237,9 @@ private:
         emitCall(B, ("__cxo_sanitize_" + Name).str(), Result ? Result : B.getVoidTy(), Args);
     Call->setDoesNotThrow();
     for (const unsigned Index : seq<unsigned>(1, Args.size()))
-      if (Args[Index]->getType()->isPointerTy()) {
+      if (Args[Index]->getType()->isIntegerTy(1)) {
+        Call->addParamAttr(Index, Attribute::ZExt);
+      } else if (Args[Index]->getType()->isPointerTy()) {
         Call->addParamAttr(Index, Attribute::ReadNone);
         Call->addParamAttr(Index,
                            Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
@@ -306,8 +311,9 @@ void instrument(Module &M, Unit &U) {
 void insertSanitizerCalls(Module &M, Unit &U) {
   if (U.Options.Sanitize && !U.Device.Gpu)
     instrument(M, U);
-  for (CallBase *Call : callsOf(M, OrderingNote))
-    Call->eraseFromParent();
+  for (const StringRef Name : Notes)
+    for (CallBase *Call : callsOf(M, (NotePrefix + Name).str()))
+      Call->eraseFromParent();
 }
 
 } // namespace cxo

@@ -5,6 +5,7 @@
 #include "Inputs/planted.hpp"
 
 #include <cxo/cluster.hpp>
+#include <cxo/copy_async.hpp>
 #include <cxo/grid.hpp>
 #include <cxo/mbarrier.hpp>
 
@@ -199,6 +200,42 @@ struct Flags {
 }
 // CHECK: races.cpp:[[@LINE-4]]: error: racecheck: read at offset 0 of the shared variable 'own' races with the end of the block that holds it
 
+[[cxo::kernel, cxo::cluster_dims(2)]] void relaxed_arrival(bool bug, slice<int> data) {
+  data[my_block()] = 1;
+  if (!bug)
+    cxo::fence<cxo::scope::cluster>();
+  cxo::cluster::arrive_relaxed();
+  cxo::cluster::wait();
+  data[2 + my_block()] = data[my_block() ^ 1];
+}
+// CHECK: races.cpp:[[@LINE-2]]: error: racecheck: read {{.*}} races with a write
+// CHECK: races.cpp:[[@LINE-8]]: note: the other write
+
+[[cxo::kernel]] void one_group_early(bool bug, slice<int> data) {
+  static cxo::shared_array<int, 2> staged;
+  for (int &each : staged) {
+    cxo::copy_async(each, data[0]);
+    cxo::commit_copies();
+  }
+  cxo::wait_copy_groups<1>();
+  data[1] = staged[bug];
+}
+// CHECK: races.cpp:[[@LINE-2]]: error: racecheck: read of 4 bytes at offset 4 {{.*}} nothing has waited for the copy
+// CHECK: races.cpp:[[@LINE-7]]: note: the other write
+
+[[cxo::kernel]] void wait_after_barrier(bool bug, slice<int> data) {
+  static cxo::shared_array<int, 1> staged;
+  if (me() == 1)
+    cxo::copy_async(staged[0], data[0]);
+  if (!bug)
+    cxo::wait_copies();
+  cxo::block::sync();
+  cxo::wait_copies();
+  data[1 + me()] = staged[0];
+}
+// CHECK: races.cpp:[[@LINE-2]]: error: racecheck: read {{.*}} 'staged' races with a write
+// CHECK: races.cpp:[[@LINE-8]]: note: the other write is by block (0, 0, 0), thread (1, 0, 0)
+
 cxo::device_global<int> total;
 
 [[cxo::kernel]] void global_variable(bool bug, slice<int>) {
@@ -207,7 +244,7 @@ cxo::device_global<int> total;
 }
 // CHECK: races.cpp:[[@LINE-2]]: error: racecheck: write {{.*}} the variable 'total' races with a write
 
-// CHECK: cxo: the sanitizer found 15 errors
+// CHECK: cxo: the sanitizer found 18 errors
 
 int main(int argc, char **) {
   Planted test(argc);
@@ -227,5 +264,8 @@ int main(int argc, char **) {
   test.run<no_hand_back>(shape(1, 2), data);
   test.run<split_barrier>(shape(4, 8), data);
   test.run<early_exit>(shape(2, 1), data);
+  test.run<relaxed_arrival>(shape(2, 1), data);
+  test.run<one_group_early>(shape(1, 1), data);
+  test.run<wait_after_barrier>(shape(1, 2), data);
   test.run<global_variable>(shape(1, 2), data);
 }

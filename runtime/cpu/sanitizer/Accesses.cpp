@@ -210,11 +210,12 @@ void Checker::checkWritten(std::uint32_t Site, Region &In, std::uintptr_t Addres
 }
 
 void Checker::checkRaces(std::uint32_t Site, Region &In, std::uintptr_t Address, std::uint64_t Size,
-                         std::uint32_t Flags, scope Within) {
+                         std::uint32_t Flags, scope Within, Stage Part) {
   if (!Found.runs(Tool::Racecheck) || In.Kind == RegionKind::Constant)
     return;
   ThreadState &Self = current();
   const Access Made = {.Thread = Self.Number,
+                       .Part = Part,
                        .Bytes = 0,
                        .Writes = (Flags & abi::Writes) != 0,
                        .Atomic = (Flags & abi::Atomic) != 0,
@@ -228,11 +229,13 @@ void Checker::checkRaces(std::uint32_t Site, Region &In, std::uintptr_t Address,
     if (!isNew(Tool::Racecheck, Site, Other.Site))
       continue;
     const std::string Earlier = verbOf(Other.Writes, Other.Atomic);
+    const char *Detail = Other.Part == Stage::CopyStart ? ": nothing has waited for the copy"
+                         : Made.Atomic && Other.Atomic  ? ": the scope is too narrow"
+                                                        : "";
     Found.print(
         Tool::Racecheck,
-        {{siteOf(Site),
-          concat(describe(In, Address, Size, Flags), " races with ", Other.Atomic ? "an " : "a ",
-                 Earlier, Made.Atomic && Other.Atomic ? ": the scope is too narrow" : "")},
+        {{siteOf(Site), concat(describe(In, Address, Size, Flags), " races with ",
+                               Other.Atomic ? "an " : "a ", Earlier, Detail)},
          byThread(Site, Self.Number),
          {siteOf(Other.Site), concat("the other ", Earlier, " is by ", describe(Other.Thread))}});
   }
@@ -306,6 +309,24 @@ void Checker::fence(std::uint32_t Flags) {
   const auto [Acquires, Releases, Within] = takeNote(Flags);
   if (Found.runs(Tool::Racecheck))
     Order.fence(current(), Acquires, Releases, Within);
+}
+
+void Checker::startCopy(std::uint32_t Site, std::uintptr_t Address, std::uint64_t Size) {
+  ThreadState &Self = current();
+  // The write has been checked, and it is to shared memory, which outlasts the thread.
+  Region *In = near(Address).In;
+  Self.Copies.push_back({In, Address, Size, Self.CopyGroups, userSite(Site)});
+  checkRaces(userSite(Site), *In, Address, Size, abi::Writes, scope::system, Stage::CopyStart);
+}
+
+void Checker::endCopies(std::uint32_t GroupsLeft, bool Everything) {
+  ThreadState &Self = current();
+  auto Next = Self.Copies.begin();
+  for (; Next != Self.Copies.end() && (Everything || Next->Group + GroupsLeft < Self.CopyGroups);
+       ++Next)
+    checkRaces(Next->Site, *Next->In, Next->Address, Next->Size, abi::Writes, scope::system,
+               Stage::CopyEnd);
+  Self.Copies.erase(Self.Copies.begin(), Next);
 }
 
 ThreadState::Note Checker::takeNote(std::uint32_t Flags) {

@@ -37,6 +37,16 @@ struct ThreadState : ThreadOrder {
   };
   std::optional<Note> Noted;
 
+  struct Copy {
+    Region *In;
+    std::uintptr_t Address;
+    std::uint64_t Size, Group;
+    std::uint32_t Site;
+  };
+  /// Those that it has started and not waited for, the oldest first.
+  std::vector<Copy> Copies;
+  std::uint64_t CopyGroups = 0;
+
   /// The phase that it waits for, and those of each `detail::gang_kind` in which it has arrived.
   PhasePtr Awaited;
   std::array<PhasePtr, 2> Gangs;
@@ -116,6 +126,8 @@ public:
   void copy(std::uintptr_t To, std::uintptr_t From, std::uint64_t Size);
   void atomic(std::uint32_t Site, std::uintptr_t Address, std::uint64_t Size, std::uint32_t Flags);
   void fence(std::uint32_t Flags);
+  void startCopy(std::uint32_t Site, std::uintptr_t Address, std::uint64_t Size);
+  void endCopies(std::uint32_t GroupsLeft, bool Everything);
 
   /// Does `Step`, which may throw `std::bad_alloc`, and then ends the launch if that was asked for.
   template <class Action> void guarded(Action Step) {
@@ -159,7 +171,7 @@ private:
   void checkWritten(std::uint32_t Site, Region &In, std::uintptr_t Address, std::uint64_t Size,
                     std::uint32_t Flags);
   void checkRaces(std::uint32_t Site, Region &In, std::uintptr_t Address, std::uint64_t Size,
-                  std::uint32_t Flags, scope Within = scope::system);
+                  std::uint32_t Flags, scope Within = scope::system, Stage Part = Stage::Whole);
   ThreadState::Note takeNote(std::uint32_t Flags);
   void checkVisitors(BlockState &Ended);
   void *allocate(std::size_t Size);

@@ -79,7 +79,10 @@ Clock join(const Clock &A, const Clock &B) {
     std::swap(Left, Right);
   PartList Parts;
   for (unsigned Index = 0; Index < FanOut; ++Index)
-    Parts[Index] = join(Left->Parts[Index], Right->Parts[Index]);
+    if (const Clock &Part = Left->Parts[Index]; Part == Right->Parts[Index])
+      Parts[Index] = Part;
+    else
+      Parts[Index] = join(Part, Right->Parts[Index]);
   for (ClockNode *Old : {Left, Right})
     if (Parts == Old->Parts)
       return {Floor, Old};

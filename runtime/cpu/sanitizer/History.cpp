@@ -19,6 +19,12 @@ bool conflict(const Ordering &Order, const Access &A, const Access &B) {
          !Order.rangeOf(A.Thread, static_cast<scope>(std::min(A.Scope, B.Scope))).holds(B.Thread);
 }
 
+bool isOrdered(const Ordering &Order, const Clock &Known, const Access &Old, const Access &New) {
+  if (Old.Part == Stage::CopyStart)
+    return New.Part == Stage::CopyEnd && Old.Thread == New.Thread;
+  return Old.Thread == New.Thread || Order.knows(Known, Old.Thread, Old.When);
+}
+
 /// Whether all that conflicts with `Old` conflicts with `New`.
 bool covers(const Ordering &Order, const Access &New, const Access &Old) {
   if ((Old.Bytes & ~New.Bytes) != 0 || (Old.Writes && !New.Writes))
@@ -59,8 +65,7 @@ void History::addToWord(const Ordering &Order, const Clock &Known, Access Made, 
   for (std::uint32_t *Link = &Head; *Link != 0;) {
     Access &Old = Kept[*Link];
     const bool Shares = (Old.Bytes & Made.Bytes) != 0;
-    const bool Ordered =
-        Shares && (Old.Thread == Made.Thread || Order.knows(Known, Old.Thread, Old.When));
+    const bool Ordered = Shares && isOrdered(Order, Known, Old, Made);
     if (Shares && !Ordered && conflict(Order, Old, Made) &&
         std::ranges::find(Races, Old.Site, &Access::Site) == Races.end())
       Races.push_back(Old);

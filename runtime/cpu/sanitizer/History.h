@@ -15,8 +15,13 @@
 
 namespace cxo::rt::cpu::sanitizer {
 
+/// A copy's target is written at some time between its two ends, so nothing is ordered with the
+/// first until the second has replaced it.
+enum class Stage : std::uint64_t { Whole, CopyStart, CopyEnd };
+
 struct Access {
-  ThreadNumber Thread : 56;
+  ThreadNumber Thread : 54;
+  Stage Part : 2;
   /// Which bytes of its word.
   std::uint64_t Bytes : 4;
   std::uint64_t Writes : 1, Atomic : 1;

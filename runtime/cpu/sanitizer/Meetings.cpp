@@ -28,8 +28,6 @@ void Checker::interceptWaits() {
       Self.guarded([&] { Self.leave(Self.current().Awaited); });
     return Votes;
   };
-  if (!Found.runs(Tool::Racecheck))
-    return;
 
   Exchange = [](const abi::CpuBlock *Block, std::uint32_t Site, detail::warp_op Op,
                 std::uint32_t Lanes, auto... Rest) -> std::uint32_t {
@@ -89,7 +87,7 @@ void Checker::interceptWaits() {
 
 void Checker::arriveAt(Gate &At, PhasePtr &Into, std::uint64_t Needed) {
   Into = opened(At.Open);
-  Order.arrive(*Into, current());
+  Order.arrive(*Into, current(), takeNote(abi::Releases).Releases);
   if (++At.Arrived == Needed)
     At = {};
 }
@@ -162,8 +160,7 @@ PhasePtr &Checker::warpMeeting(detail::warp_op Op, std::uint32_t Lanes) {
 }
 
 void Checker::leave(PhasePtr &Awaited) {
-  Clock &Known = current().Known;
-  Known = join(Known, Order.outcome(*Awaited));
+  Order.leave(*Awaited, current());
   Awaited.reset();
 }
 

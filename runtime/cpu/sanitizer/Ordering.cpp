@@ -25,9 +25,20 @@ ThreadRange Ordering::rangeOf(ThreadNumber Member, scope Within) const {
   return {Member / Size * Size, Member / Size * Size + Size};
 }
 
-void Ordering::arrive(Phase &At, const ThreadOrder &Self) {
+void Ordering::arrive(Phase &At, const ThreadOrder &Self, bool Releases) {
   assert(!At.Outcome && "the phase has ended");
-  At.Arrivals.push_back({&Self, Now++, Self.Known});
+  if (Releases)
+    At.Arrivals.push_back({&Self, Now++, Self.Known});
+  else
+    At.Arrivals.push_back(
+        {&Self, 0,
+         join(Self.Fenced[indexOf(scope::cluster)], Self.Fenced[indexOf(scope::device)])});
+}
+
+void Ordering::leave(Phase &Ended, ThreadOrder &Self) {
+  if (!Ended.LastToLeave || Ended.LastToLeave->first != Self.Known)
+    Ended.LastToLeave = {Self.Known, join(Self.Known, outcome(Ended))};
+  Self.Known = Ended.LastToLeave->second;
 }
 
 const Clock &Ordering::outcome(Phase &Ended) {

@@ -9,6 +9,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace cxo::rt::cpu::sanitizer {
@@ -49,6 +50,8 @@ private:
   };
   std::vector<Arrival> Arrivals;
   std::optional<Clock> Outcome;
+  /// What the last thread to leave knew before and after. Most threads know the same.
+  std::optional<std::pair<Clock, Clock>> LastToLeave;
 };
 
 class Ordering {
@@ -64,8 +67,9 @@ public:
   /// The threads that have `Member` in their scope.
   ThreadRange rangeOf(ThreadNumber Member, scope Within) const;
 
-  /// `Self` must outlive the phase.
-  void arrive(Phase &At, const ThreadOrder &Self);
+  /// `Self` must outlive the phase. A cluster's barrier has arrivals that do not release.
+  void arrive(Phase &At, const ThreadOrder &Self, bool Releases = true);
+  void leave(Phase &Ended, ThreadOrder &Self);
   /// What comes before the end of a phase, which takes no more arrivals.
   const Clock &outcome(Phase &Ended);
 

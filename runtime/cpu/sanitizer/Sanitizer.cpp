@@ -123,9 +123,25 @@ void __cxo_sanitize_fence(const abi::CpuBlock *Block, std::uint32_t Flags) noexc
   Self.guarded([&] { Self.fence(Flags); });
 }
 
-void __cxo_sanitize_ordering(const abi::CpuBlock *Block, bool Acquires, bool Releases,
-                             std::uint32_t Scope) noexcept {
+void __cxo_sanitize_ordering(const abi::CpuBlock *Block, std::uint32_t, bool Acquires,
+                             bool Releases, std::uint32_t Scope) noexcept {
   Checker::of(Block).current().Noted = {Acquires, Releases, static_cast<scope>(Scope)};
+}
+
+void __cxo_sanitize_async_start(const abi::CpuBlock *Block, std::uint32_t Site, const char *Address,
+                                std::uint64_t Size) noexcept {
+  Checker &Self = Checker::of(Block);
+  Self.guarded([&] { Self.startCopy(Site, numberOf(Address), Size); });
+}
+
+void __cxo_sanitize_async_commit(const abi::CpuBlock *Block, std::uint32_t) noexcept {
+  ++Checker::of(Block).current().CopyGroups;
+}
+
+void __cxo_sanitize_async_wait(const abi::CpuBlock *Block, std::uint32_t, std::uint32_t GroupsLeft,
+                               bool Everything) noexcept {
+  Checker &Self = Checker::of(Block);
+  Self.guarded([&] { Self.endCopies(GroupsLeft, Everything); });
 }
 
 std::uint32_t __cxo_sanitize_caller(const abi::CpuBlock *Block, std::uint32_t Site) noexcept {
