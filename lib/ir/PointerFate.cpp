@@ -156,7 +156,7 @@ private:
         Derived.insert(&Call);
     } else if (Call.onlyReadsMemory()) {
       Derived.insert(&Call);
-    } else if (!Call.onlyReadsMemory(Index) || !Call.doesNotCapture(Index)) {
+    } else if (!Call.onlyReadsMemory(Index) || capturesAnyProvenance(Call.getCaptureInfo(Index))) {
       Fate.Escape = &Call;
     }
   }

@@ -241,8 +241,8 @@ private:
         Call->addParamAttr(Index, Attribute::ZExt);
       } else if (Args[Index]->getType()->isPointerTy()) {
         Call->addParamAttr(Index, Attribute::ReadNone);
-        Call->addParamAttr(Index,
-                           Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
+        Call->addParamAttr(Index, Attribute::getWithCaptureInfo(
+                                      B.getContext(), CaptureInfo(CaptureComponents::Address)));
       }
     return Call;
   }

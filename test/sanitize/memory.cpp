@@ -91,6 +91,15 @@ struct alignas(16) Four {
 }
 // CHECK: memory.cpp:[[@LINE-3]]: error: memcheck: write of 4 bytes at offset 16 of a local variable, which has 16 bytes
 
+int first_letter = 1;
+
+// No bug: the optimiser must not mix up a copy and its source, nor a check count as an escape.
+[[cxo::kernel]] void local_copies(bool, slice<int> data) {
+  char letters[] = "abcdefghijklmnopqrstuvwxyz";
+  letters[first_letter] = 'A';
+  data[0] = letters[data[1]];
+}
+
 [[cxo::kernel]] void lent_local(bool bug, slice<int> data) {
   static cxo::shared_array<int *, 2> addresses;
   int own = 1;
@@ -174,6 +183,8 @@ int main(int argc, char **) {
   test.run<dynamic_overrun>({.grid = {1}, .block = {32}, .shared_bytes = test.bug ? 32U : 128U});
   test.on_zeros<early_visit>(2, 1);
   test.on_zeros<local_overrun>(1, 1);
+  std::sscanf("2", "%d", &first_letter);
+  test.on_zeros<local_copies>(1, 1);
   test.on_zeros<lent_local>(1, 2);
   test.on_zeros<table_overrun>(1, 4);
   test.on_zeros<constant_write>(1, 1);
