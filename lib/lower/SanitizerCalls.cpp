@@ -5,6 +5,7 @@
 //                                %v = load i32, ptr %p
 #include "runtime/SanitizerCalls.h"
 #include "ir/LlvmPasses.h"
+#include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "ir/Source.h"
@@ -14,6 +15,7 @@
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -274,7 +276,39 @@ template <class Holder> void dropPromises(Holder &H) {
       H.removeParamAttrs(Index, Promises);
 }
 
+/// Libraries keep host-only code behind conditions that optimisation decides, and the checks may
+/// hinder that. What a kernel does not use without them must not be refused with them.
+void stubDeadHostCode(Module &M, Unit &U) {
+  SmallVector<GlobalValue *> HostOnly;
+  for (GlobalValue &G : M.global_values())
+    if (G.isDeclaration() && !G.use_empty() &&
+        (markOf(G, mark::HostLibrary) || markOf(G, mark::Refusal)))
+      HostOnly.push_back(&G);
+  if (HostOnly.empty())
+    return;
+  const std::unique_ptr<Module> Plain = CloneModule(M);
+  simplify(*Plain, U);
+
+  for (GlobalValue *G : HostOnly) {
+    if (const GlobalValue *Left = Plain->getNamedValue(G->getName()); Left && !Left->use_empty())
+      continue;
+    if (auto *F = dyn_cast<Function>(G)) {
+      IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
+      emitFault(B, detail::site_kind::message,
+                "'" + readableName(F->getName()) + "' is only on the host");
+      B.CreateUnreachable();
+      F->setLinkage(GlobalValue::InternalLinkage);
+      F->setSubprogram(nullptr);
+    } else {
+      Constant *Zero = ConstantInt::get(Type::getInt8Ty(M.getContext()), 0);
+      G->replaceAllUsesWith(
+          new GlobalVariable(M, Zero->getType(), false, GlobalValue::InternalLinkage, Zero));
+    }
+  }
+}
+
 void instrument(Module &M, Unit &U) {
+  stubDeadHostCode(M, U);
   for (Function &F : M) {
     if (F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
       markExempt(F);
