@@ -198,7 +198,7 @@ template <char Sign> struct half_arithmetic {
     requires sixteen_bit_float<narrow_float<Format>>                                               \
   CXO_INLINE constexpr auto operator op(vec<narrow_float<Format>, N> a,                            \
                                         vec<narrow_float<Format>, N> b) noexcept {                 \
-    return detail::in_pairs<half_arithmetic<(sign)>>(a, b);                                          \
+    return detail::in_pairs<half_arithmetic<(sign)>>(a, b);                                        \
   }                                                                                                \
   template <sixteen_bit_float T> CXO_INLINE constexpr T &operator op## = (T & a, T b) noexcept {   \
     return a = a op b;                                                                             \

@@ -72,8 +72,8 @@ template <class Number, unsigned Rank> struct for_each_dimension {
 // A tensor of 1 to 5 dimensions that is copied a `Box` at a time. `tensor_map<const Box>` only
 // loads.
 //
-// A kernel takes it as a parameter, by value, and hands it on by reference: the copy engine cannot
-// read a copy in a local variable. For the launch's check of overlaps it counts as a slice.
+// A kernel takes it as a parameter or a capture, and hands it on by reference: the copy engine
+// cannot read a copy in a local variable. For the launch's check of overlaps it counts as a slice.
 template <class Box> class CXO_ROLE("in_place") alignas(64) tensor_map {
 public:
   using box_type = std::remove_const_t<Box>;

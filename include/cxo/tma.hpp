@@ -165,15 +165,15 @@ CXO_INLINE void reduce(const tensor_map<Box> &map, coordinates<Box> at,
 
 // Starts bringing the map itself into the engine's cache.
 template <class Box> CXO_INLINE void prefetch(const tensor_map<Box> &map) noexcept {
-  detail::emit<"prefetch.tensormap [%0];", detail::ptx_volatile>(detail::checked_handle(map));
+  detail::emit<"prefetch.tensormap [%0];">(detail::checked_handle(map));
 }
 
 // Starts bringing a box into the second-level cache.
 template <class Box>
 CXO_INLINE void prefetch(const tensor_map<Box> &map, coordinates<Box> at) noexcept {
   using namespace detail;
-  emit<join("cp.async.bulk.prefetch.tensor.", Box::rank, "d.L2.global.tile [%0, %1];"),
-       ptx_volatile>(checked_handle(map), engine_coordinates<Box>(at).values);
+  emit<join("cp.async.bulk.prefetch.tensor.", Box::rank, "d.L2.global.tile [%0, %1];")>(
+      checked_handle(map), engine_coordinates<Box>(at).values);
 }
 
 // The same copies for plain runs of memory. Each faults unless both sides have the same size, and

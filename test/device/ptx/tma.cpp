@@ -43,6 +43,18 @@ using space = box<int, swizzle::none, 2, 2, 2, 2, 4>;
   tma::wait();
 }
 
+struct maps {
+  int row;
+  tensor_map<const line> first, second;
+};
+
+// CHECK-LABEL: .entry {{.*}}in_struct
+// CHECK: prefetch.tensormap
+[[cxo::kernel]] void in_struct(maps both) {
+  const auto copy = both.second;
+  tma::prefetch(copy);
+}
+
 // CHECK-LABEL: .entry {{.*}}runs
 // CHECK: cp.async.bulk.prefetch.L2.global
 // CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [
