@@ -82,6 +82,8 @@ inline void expect(const std::string &name, bool holds) {
   if (!holds) {
     ++failures;
     std::printf("FAILED %s\n", name.c_str());
+    // A later kernel may stop the GPU, and the program with it.
+    std::fflush(stdout);
   }
 }
 
