@@ -96,17 +96,15 @@ public:
   CXO_INLINE constexpr bits_type bits() const noexcept { return bits_; }
 
   CXO_INLINE constexpr operator float() const noexcept {
-#ifdef __CXO__
     if constexpr (std::is_same_v<Format, f16_format>) {
       if (use_instruction())
-        return static_cast<float>(__builtin_bit_cast(_Float16, bits_));
+        return compute<float, "cvt.f32.f16 %0, %1;">(bits_);
     } else if constexpr (eight_bit_float<narrow_float>) {
       if (use_fp8_instruction())
         return half::from_bits(static_cast<std::uint16_t>(
             compute<std::uint32_t, join("cvt.rn.f16x2.", float_name<narrow_float>, "x2 %0, %1;")>(
                 std::uint16_t{bits_})));
     }
-#endif
     return Format::decode(bits_);
   }
 
@@ -117,14 +115,13 @@ public:
 
 private:
   CXO_INLINE static constexpr bits_type narrow(float value) noexcept {
-#ifdef __CXO__
-    // LLVM's own conversions, where it has them, fold for constants.
+    // A cast to `_Float16` or `__bf16` would make unoptimised host code need a recent libgcc.
     if constexpr (std::is_same_v<Format, f16_format>) {
       if (use_instruction())
-        return __builtin_bit_cast(bits_type, static_cast<_Float16>(value));
+        return compute<bits_type, "cvt.rn.f16.f32 %0, %1;">(value);
     } else if constexpr (std::is_same_v<Format, bf16_format>) {
       if (use_instruction_of("80"))
-        return __builtin_bit_cast(bits_type, static_cast<__bf16>(value));
+        return compute<bits_type, "cvt.rn.bf16.f32 %0, %1;">(value);
     } else if constexpr (std::is_same_v<Format, tf32_format>) {
       if (use_instruction_of("90"))
         return compute<bits_type, "cvt.rn.tf32.f32 %0, %1;">(value);
@@ -134,7 +131,6 @@ private:
             compute<std::uint16_t, join("cvt.rn.satfinite.", float_name<narrow_float>,
                                         "x2.f32 %0, %1, %1;")>(value));
     }
-#endif
     return Format::encode(value, direction::nearest, sizeof(bits_type) == 1);
   }
 
