@@ -83,7 +83,7 @@ void __cxo_sanitize_image(const abi::CheckedImage *Image) noexcept {
   rt::pinFileAt(Image);
   // The dynamic loader runs one initialiser at a time.
   rt::cpu::MonitorSlot &Slot = rt::cpu::monitorSlot(rt::cpuDevice());
-  if (!Slot.Installed)
+  if (!Slot.Installed) // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): nobody could catch it
     Slot.Installed = new Sanitizer(Slot.DeviceUsed);
   static_cast<Sanitizer *>(Slot.Installed.load())->add(*Image);
 }
