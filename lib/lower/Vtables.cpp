@@ -1,11 +1,16 @@
 // A vtable names every virtual function of its class, also a `print(std::ostream &)` that no kernel
 // calls. A slot is kept only if some call that kernels reach could load it.
+//
+// A pure virtual function's slot is emptied too, since its stand-in has no call's type. The calls
+// that could load such a slot check it first.
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 #include <set>
 
@@ -14,7 +19,7 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
-constexpr std::int64_t AnySlot = -1;
+constexpr std::int64_t AnySlot = -1, Unnumbered = INT64_MIN;
 
 /// One of Clang's making, and not the device library's.
 bool isVtable(const GlobalValue &G) {
@@ -47,7 +52,7 @@ public:
   }
 
   /// The vtable's contents with null for each function that cannot be called.
-  Constant *callable(const GlobalVariable &Vtable) const {
+  Constant *callable(const GlobalVariable &Vtable) {
     SmallVector<Constant *> Parts;
     for (const Value *Part : Vtable.getInitializer()->operand_values()) {
       const auto *Whole = cast<Constant>(Part);
@@ -58,9 +63,12 @@ public:
         if (Entry->getName().starts_with("_ZTI"))
           First = Index + 1;
         const auto *F = dyn_cast<Function>(Entry);
-        const bool Dead =
-            F && !Called.count({F->getFunctionType(), AnySlot}) &&
-            !Called.count({F->getFunctionType(), First ? Index - *First : Unnumbered});
+        const std::int64_t Slot = First ? Index - *First : Unnumbered;
+        const bool IsPure = Entry->getName() == "__cxa_pure_virtual";
+        if (IsPure)
+          Pure.insert(Slot);
+        const bool Dead = IsPure || (F && !Called.count({F->getFunctionType(), AnySlot}) &&
+                                     !Called.count({F->getFunctionType(), Slot}));
         Entries.push_back(Dead ? Constant::getNullValue(Entry->getType()) : Entry);
       }
       Parts.push_back(ConstantArray::get(cast<ArrayType>(Whole->getType()), Entries));
@@ -68,10 +76,27 @@ public:
     return ConstantStruct::get(cast<StructType>(Vtable.getValueType()), Parts);
   }
 
+  /// Whether a vtable that `callable` has seen has a pure virtual function there.
+  bool mayBePure(std::int64_t Slot) const {
+    return Slot == AnySlot ? !Pure.empty() : Pure.contains(Slot) || Pure.contains(Unnumbered);
+  }
+
 private:
-  static constexpr std::int64_t Unnumbered = INT64_MIN;
+  std::set<std::int64_t> Pure;
   std::set<std::pair<const FunctionType *, std::int64_t>> Called;
 };
+
+void faultIfEmpty(CallBase &Call) {
+  const bool IsVirtual = slotOf(Call) != AnySlot;
+  IRBuilder<> B(&Call);
+  B.SetInsertPoint(
+      SplitBlockAndInsertIfThen(B.CreateIsNull(Call.getCalledOperand()), &Call, true,
+                                MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
+  B.SetCurrentDebugLocation(Call.getDebugLoc());
+  emitFault(B, detail::site_kind::message,
+            IsVirtual ? "called a pure virtual function"
+                      : "called a null pointer or a pure virtual function");
+}
 
 } // namespace
 
@@ -97,6 +122,9 @@ void pruneVtables(Module &M, Unit &) {
     if (isVtable(Var))
       Var.setInitializer(Live.callable(Var));
   removeUnreached(M);
+  for (CallBase *Call : instructionsOf<CallBase>(M))
+    if (Call->isIndirectCall() && Live.mayBePure(slotOf(*Call)))
+      faultIfEmpty(*Call);
 }
 
 } // namespace cxo
