@@ -1,6 +1,7 @@
-// Rewrites the instructions of `llc`'s that `ptxas` 13.0 assembles into wrong code.
+// Rewrites the instructions of `llc`'s that `ptxas` 13.0 refuses or assembles into wrong code.
 #include "ptx/Ptx.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -68,6 +69,79 @@ std::optional<std::string> widenNegation(StringRef Line) {
       .str();
 }
 
+/// A line that holds one instruction whose operands are scalars. Any other has no opcode.
+struct Statement {
+  StringRef Opcode;
+  SmallVector<StringRef, 4> Operands;
+
+  explicit Statement(StringRef Line) {
+    Line = Line.trim();
+    if (!Line.consume_back(";") || Line.find_first_of(";{[") != StringRef::npos)
+      return;
+    std::tie(Opcode, Line) = getToken(Line);
+    for (const StringRef Operand : split(Line, ','))
+      Operands.push_back(Operand.trim());
+  }
+};
+
+/// `ptxas` can lose the constant operand of a packed addition if half of the sum is read alone.
+std::optional<std::string> splitPackedSum(const Statement &Sum) {
+  if (Sum.Opcode != "add.s16x2" || Sum.Operands.size() != 3)
+    return std::nullopt;
+  return formatv("\t{{ .reg .b16 half<4>; mov.b32 {{half0, half1}, {1}; "
+                 "mov.b32 {{half2, half3}, {2}; add.s16 half0, half0, half2; "
+                 "add.s16 half1, half1, half3; mov.b32 {0}, {{half0, half1}; }",
+                 Sum.Operands[0], Sum.Operands[1], Sum.Operands[2])
+      .str();
+}
+
+/// The registers whose values reach a signed 32-bit minimum or maximum.
+DenseSet<StringRef> operandsOfExtremes(StringRef Function) {
+  SmallVector<StringRef> Stack;
+  DenseMap<StringRef, SmallVector<StringRef, 2>> CopiedFrom;
+  for (const StringRef Line : split(Function, '\n')) {
+    const Statement Each(Line);
+    if (is_contained({"min.s32", "max.s32", "min.relu.s32", "max.relu.s32"}, Each.Opcode))
+      append_range(Stack, drop_begin(Each.Operands));
+    else if (Each.Opcode == "mov.b32")
+      CopiedFrom[Each.Operands.front()].push_back(Each.Operands.back());
+  }
+  DenseSet<StringRef> Found;
+  while (!Stack.empty())
+    if (const StringRef Register = Stack.pop_back_val(); Found.insert(Register).second)
+      append_range(Stack, CopiedFrom.lookup(Register));
+  return Found;
+}
+
+/// When `ptxas` merges two minima or maxima into one instruction, it can drop an operand's
+/// negation. It does not recognise one in this form.
+std::optional<std::string> disguiseNegation(const Statement &Negation,
+                                            const DenseSet<StringRef> &AtRisk) {
+  if (Negation.Opcode != "neg.s32" || !AtRisk.contains(Negation.Operands.front()))
+    return std::nullopt;
+  return formatv("\t{{ .reg .b32 flipped; not.b32 flipped, {1}; add.s32 {0}, flipped, 1; }",
+                 Negation.Operands.front(), Negation.Operands.back())
+      .str();
+}
+
+/// With `--fast-math`, `llc` asks a comparison of bfloat16 values to flush, which PTX lacks.
+std::optional<std::string> dropFlush(const Statement &Comparison) {
+  const auto [Head, Width] = Comparison.Opcode.split(".ftz.bf16");
+  if (!Head.starts_with("setp.") || Head == Comparison.Opcode)
+    return std::nullopt;
+  return ("\t" + Head + ".bf16" + Width + " \t" + join(Comparison.Operands, ", ") + ";").str();
+}
+
+std::string repairLine(StringRef Line, bool HasHalves, const DenseSet<StringRef> &AtRisk) {
+  const Statement Parsed(Line);
+  for (const std::optional<std::string> &Repaired :
+       {narrowStore(Line, HasHalves), widenNegation(Line), splitPackedSum(Parsed),
+        disguiseNegation(Parsed, AtRisk), dropFlush(Parsed)})
+    if (Repaired)
+      return *Repaired;
+  return Line.str();
+}
+
 } // namespace
 
 std::string repairPtx(StringRef Ptx) {
@@ -75,14 +149,14 @@ std::string repairPtx(StringRef Ptx) {
       any_of(ArrayRef<StringRef>{"f16", ".e4m3", ".e5m2", ".e2m", ".e3m2", ".ue8m0"},
              [&](StringRef Type) { return Ptx.contains(Type); });
   std::string Result;
-  for (const StringRef Line : split(Ptx.rtrim('\n'), '\n')) {
-    if (const std::optional<std::string> Narrowed = narrowStore(Line, HasHalves))
-      Result += *Narrowed;
-    else if (const std::optional<std::string> Widened = widenNegation(Line))
-      Result += *Widened;
-    else
-      Result += Line;
-    Result += '\n';
+  // Each function declares and numbers its registers anew.
+  constexpr StringLiteral FunctionStart = "\n\t.reg .b32 \t%r<";
+  ListSeparator Between(FunctionStart.drop_front());
+  for (const StringRef Function : split(Ptx.rtrim('\n'), FunctionStart)) {
+    Result += StringRef(Between);
+    const DenseSet<StringRef> AtRisk = operandsOfExtremes(Function);
+    for (const StringRef Line : split(Function, '\n'))
+      Result += repairLine(Line, HasHalves, AtRisk) + '\n';
   }
   return Result;
 }

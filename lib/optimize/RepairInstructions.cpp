@@ -1,0 +1,141 @@
+// Rewrites the code that `llc` or `ptxas` would get wrong or abort on.
+#include "ir/LlvmPasses.h"
+#include "ir/Rewrite.h"
+#include "optimize/Repairs.h"
+
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace cxo {
+namespace {
+
+/// `llc` turns a large load that feeds a store into a `memcpy`, even if the two overlap.
+void separateWideCopies(Module &M) {
+  for (StoreInst *Store : instructionsOf<StoreInst>(M))
+    if (auto *Load = dyn_cast<LoadInst>(Store->getValueOperand());
+        Load && M.getDataLayout().getTypeStoreSize(Load->getType()) >= 128)
+      Store->setOperand(0, IRBuilder<>(Store).CreateFreeze(Load));
+}
+
+bool hasLoopWithTwoEntries(Function &F) {
+  if (F.isDeclaration())
+    return false;
+  const DominatorTree Dominators(F);
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(F, BackEdges);
+  return any_of(BackEdges,
+                [&](const auto &Edge) { return !Dominators.dominates(Edge.second, Edge.first); });
+}
+
+/// `ptxas` can turn a loop that is entered in its middle into one that never ends.
+void giveLoopsOneEntry(Module &M, const Unit &U) {
+  if (any_of(M, hasLoopWithTwoEntries))
+    runLlvmPasses(M, U, "function(lower-switch,fix-irreducible)");
+}
+
+/// `llc` fuses a product into a sum even if something else uses the rounded product. Code that
+/// tracks rounding errors would then see two values for it. Under nvcc it sees one.
+void keepSharedProducts(Module &M) {
+  for (BinaryOperator *Product : instructionsOf<BinaryOperator>(M))
+    if (Product->getOpcode() == Instruction::FMul && !Product->hasOneUse() &&
+        any_of(Product->users(), [](const User *Reader) {
+          return !is_contained({Instruction::FAdd + 0U, Instruction::FSub + 0U},
+                               Operator::getOpcode(Reader));
+        }))
+      Product->setHasAllowContract(false);
+}
+
+/// `llc` finds no address space for a pointer that is computed from null or another bare constant,
+/// and then builds invalid IR where that meets a pointer into a known space.
+void hideBareConstants(Module &M) {
+  const auto IsPointer = [](const Use &Operand) { return Operand->getType()->isPointerTy(); };
+  const auto IsBare = [](const Use &Operand) {
+    return isa<Constant>(Operand) && !isa<GlobalVariable>(getUnderlyingObject(Operand));
+  };
+  for (Instruction *I : instructionsOf(M)) {
+    if (!isa<GetElementPtrInst, SelectInst, PHINode>(I) || !I->getType()->isPointerTy())
+      continue;
+    const auto Pointers = make_filter_range(I->operands(), IsPointer);
+    if (!all_of(Pointers, IsBare))
+      continue;
+    Value *Bare = *Pointers.begin();
+    I->replaceUsesOfWith(Bare, IRBuilder<>(&gatherSlots(*I->getFunction())).CreateFreeze(Bare));
+  }
+}
+
+/// Whether `Count` comes from more than 32 bits that may be compared with `Width`.
+bool isWideAndGuarded(const Value *Count, unsigned Width) {
+  const auto IsGuard = [&](const User *Reader) {
+    const auto *Limit = isa<ICmpInst>(Reader) ? dyn_cast<Constant>(Reader->getOperand(1)) : nullptr;
+    return Limit && (Limit->getType()->isVectorTy() || match(Limit, m_SpecificInt(Width)) ||
+                     match(Limit, m_SpecificInt(Width - 1)));
+  };
+  if (isa<Constant>(Count))
+    return false;
+  if (Count->getType()->getScalarSizeInBits() > 32 && any_of(Count->users(), IsGuard))
+    return true;
+  return isa<TruncInst, FreezeInst>(Count) &&
+         isWideAndGuarded(cast<Instruction>(Count)->getOperand(0), Width);
+}
+
+/// PTX's shifts give zero for a large count, so `llc` drops the test from `n < 64 ? x << n : 0`.
+/// But they read only 32 bits of the count. A mask hides the pattern.
+void keepShiftGuard(Instruction &Shift) {
+  const unsigned Width = Shift.getType()->getScalarSizeInBits();
+  if (isPowerOf2_32(Width) && isWideAndGuarded(Shift.getOperand(1), Width))
+    Shift.setOperand(1, IRBuilder<>(&Shift).CreateAnd(Shift.getOperand(1), Width - 1));
+}
+
+/// `llc` widens a shift that cannot overflow as a signed product. For a shift into the sign bit,
+/// the factor is negative.
+void keepSignOfShift(Instruction &Shift) {
+  const Value *Count = Shift.getOperand(1);
+  const unsigned Top = Shift.getType()->getScalarSizeInBits() - 1;
+  if (isa<Constant>(Count) &&
+      !match(Count, m_CheckedInt([&](const APInt &Lane) { return Lane.ult(Top); })))
+    Shift.setHasNoSignedWrap(false);
+}
+
+void repairShifts(Module &M) {
+  for (BinaryOperator *Shift : instructionsOf<BinaryOperator>(M)) {
+    if (Shift->isLogicalShift())
+      keepShiftGuard(*Shift);
+    if (Shift->getOpcode() == Instruction::Shl)
+      keepSignOfShift(*Shift);
+  }
+}
+
+/// `llc` converts a signed bit to bfloat16 as 1, not -1, and floating point to a bit by asking
+/// whether it is zero.
+void repairBitConversions(Module &M) {
+  for (CastInst *Cast : instructionsOf<CastInst>(M)) {
+    IRBuilder<> B(Cast);
+    Value *From = Cast->getOperand(0);
+    Type *To = Cast->getType();
+    if (isa<SIToFPInst>(Cast) && From->getType()->isIntOrIntVectorTy(1)) {
+      replaceAndErase(*Cast,
+                      B.CreateSelect(From, ConstantFP::get(To, -1), ConstantFP::getZero(To)));
+    } else if (isa<FPToSIInst, FPToUIInst>(Cast) && To->isIntOrIntVectorTy(1)) {
+      Value *Whole = B.CreateFPToSI(From, To->getWithNewBitWidth(32));
+      replaceAndErase(*Cast, B.CreateIsNotNull(Whole));
+    }
+  }
+}
+
+} // namespace
+
+void repairInstructions(Module &M, const Unit &U) {
+  giveLoopsOneEntry(M, U);
+  separateWideCopies(M);
+  hideBareConstants(M);
+  keepSharedProducts(M);
+  repairShifts(M);
+  repairBitConversions(M);
+}
+
+} // namespace cxo
