@@ -24,6 +24,7 @@ struct CpuCalls {
   /// Both write to stdout in one piece. `Args` is packed as for CUDA's `vprintf`.
   void (*Write)(const char *Text);
   int (*Printf)(const char *Format, const void *Args);
+  bool (*IsOnStack)(const CpuBlock *Block, const void *Pointer);
   std::uint64_t (*LaunchId)(const CpuBlock *Block);
   /// A clock that never goes back.
   std::uint64_t (*Nanoseconds)();

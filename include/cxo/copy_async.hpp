@@ -27,6 +27,12 @@ CXO_INLINE bool copies_on_gpu() noexcept {
   return on_gpu();
 }
 
+CXO_INLINE void expect_source_on_cpu(const void *source, std::size_t alignment) noexcept {
+  expect(!__cxo_cpu_is_shared(source), "copy_async reads global memory, not shared memory");
+  expect(!__cxo_cpu_is_local(source), "copy_async reads global memory, not a local variable");
+  expect(is_aligned(source, alignment), "the source of copy_async is misaligned");
+}
+
 template <class T> consteval auto copy_async_text(const char *end) {
   static_assert(std::is_trivially_copyable_v<T> && alignof(T) == sizeof(T) &&
                     (sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16),
@@ -46,7 +52,7 @@ template <class T> CXO_INLINE void copy_async(T &target, const T &source) noexce
     return;
   }
   expect_shared_on_cpu(&target, sizeof(T));
-  expect(!__cxo_cpu_is_shared(&source), "copy_async reads global memory, not shared memory");
+  expect_source_on_cpu(&source, sizeof(T));
   __builtin_memcpy(static_cast<void *>(&target), &source, sizeof(T));
   __cxo_cpu_async_start(&target, sizeof(T));
 }
@@ -64,8 +70,10 @@ CXO_INLINE void copy_async(T &target, const T *source, std::size_t bytes) noexce
   }
   expect_shared_on_cpu(&target, sizeof(T));
   __builtin_memset(static_cast<void *>(&target), 0, sizeof(T));
-  if (bytes != 0)
-    __builtin_memcpy(static_cast<void *>(&target), source, bytes);
+  if (bytes == 0)
+    return;
+  expect_source_on_cpu(source, sizeof(T));
+  __builtin_memcpy(static_cast<void *>(&target), source, bytes);
   __cxo_cpu_async_start(&target, sizeof(T));
 }
 

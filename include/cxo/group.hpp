@@ -39,15 +39,15 @@ public:
   }
 
   template <class T, class Op = std::plus<>> CXO_INLINE T reduce(T value, Op op = {}) const {
-    return detail::reduce_lanes<Butterfly>(self(), value, op);
+    return detail::reduce_lanes<Butterfly>(whole(), value, op);
   }
   template <class T, class Op = std::plus<>>
   CXO_INLINE T inclusive_scan(T value, Op op = {}) const {
-    return detail::inclusive_scan_lanes(self(), value, op);
+    return detail::inclusive_scan_lanes(whole(), value, op);
   }
   template <class T, class Op = std::plus<>>
   CXO_INLINE T exclusive_scan(T value, std::type_identity_t<T> initial, Op op = {}) const {
-    return detail::exclusive_scan_lanes(self(), value, initial, op);
+    return detail::exclusive_scan_lanes(whole(), value, initial, op);
   }
 
 private:
@@ -55,6 +55,12 @@ private:
   lane_collectives() = default;
 
   CXO_INLINE const Group &self() const noexcept { return static_cast<const Group &>(*this); }
+
+  CXO_INLINE const Group &whole() const noexcept {
+    expect(on_gpu() || warp::ballot(true, self().lanes()) == self().lanes(),
+           "some of the group's threads are missing from this reduction or scan");
+    return self();
+  }
 };
 
 } // namespace detail

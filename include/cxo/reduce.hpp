@@ -1,6 +1,7 @@
 // Reductions and scans across a warp or a block.
 //
-// Every thread of the warp or block must make the same call, and each gets a result. Blocks may
+// Every thread of the warp or block must make the same call, and each gets a result. Threads that
+// have returned are left out of a warp's, and are a fault in a block's. Blocks may
 // have any size. T is any trivially copyable type, and `op` any associative operation, by default
 // the sum: values are combined in rank order, in a tree that is the same on every device.
 #pragma once
@@ -18,14 +19,19 @@
 namespace cxo {
 namespace detail {
 
-// The lanes that this warp has, which in a block's last warp may be fewer than 32.
-CXO_INLINE first_lanes present_lanes() noexcept {
-  const unsigned rest = block::size() - warp::rank() * 32;
-  return {rest < 32 ? rest : 32};
+// Calls `collective` with the warp's lanes as a group, less any that it lacks or that have
+// returned.
+template <class F> CXO_INLINE auto with_live_lanes(F collective) {
+  const lane_mask live = warp::ballot(true);
+  if (live == warp::all_lanes) [[likely]]
+    return collective(subwarp<32>());
+  return collective(lane_group(live));
 }
 
-CXO_INLINE bool is_full_warp() noexcept {
-  return block::size() % 32 == 0 || present_lanes().size() == 32;
+// A GPU would let the barrier pass, and leave out what the others were to bring.
+CXO_INLINE void sync_whole_block() noexcept {
+  expect(block::sync_count(true) == block::size(),
+         "some of the block's threads returned before this reduction or scan");
 }
 
 CXO_INLINE unsigned warp_count() noexcept { return (block::size() + 31) / 32; }
@@ -42,21 +48,19 @@ template <class T> CXO_INLINE shared_array<T, 2, 32> &warp_scratch() noexcept {
 namespace warp {
 
 template <class T, class Op = std::plus<>> CXO_INLINE T reduce(T value, Op op = {}) {
-  if (detail::is_full_warp())
-    return subwarp<32>().reduce(value, op);
-  return detail::reduce_lanes(detail::present_lanes(), value, op);
+  return detail::with_live_lanes([&](auto lanes) { return lanes.reduce(value, op); });
 }
 
 // Combines the values up to this lane's own.
 template <class T, class Op = std::plus<>> CXO_INLINE T inclusive_scan(T value, Op op = {}) {
-  // A lane reads only from those below it, which a short warp has too.
-  return subwarp<32>().inclusive_scan(value, op);
+  return detail::with_live_lanes([&](auto lanes) { return lanes.inclusive_scan(value, op); });
 }
 
 // Combines `initial` and the values before this lane's own.
 template <class T, class Op = std::plus<>>
 CXO_INLINE T exclusive_scan(T value, std::type_identity_t<T> initial, Op op = {}) {
-  return subwarp<32>().exclusive_scan(value, initial, op);
+  return detail::with_live_lanes(
+      [&](auto lanes) { return lanes.exclusive_scan(value, initial, op); });
 }
 
 } // namespace warp
@@ -68,9 +72,9 @@ namespace detail {
 template <class T, class Op> CXO_INLINE T total_before_warp(const T &inclusive, Op &op) {
   T *const totals = warp_scratch<T>()[0].data();
   T *const running = warp_scratch<T>()[1].data();
-  if (warp::lane() == present_lanes().size() - 1)
+  if (warp::lane() == 31 || thread::rank() == block::size() - 1)
     totals[warp::rank()] = inclusive;
-  block::sync();
+  sync_whole_block();
   if (thread::rank() < warp_count())
     running[warp::lane()] =
         detail::inclusive_scan_lanes(first_lanes{warp_count()}, totals[warp::lane()], op);
@@ -89,7 +93,7 @@ template <class T, class Op = std::plus<>> CXO_INLINE T reduce(T value, Op op = 
   value = warp::reduce(value, op);
   if (warp::lane() == 0)
     totals[warp::rank()] = value;
-  sync();
+  detail::sync_whole_block();
   if (thread::rank() < detail::warp_count()) {
     value =
         detail::reduce_lanes(detail::first_lanes{detail::warp_count()}, totals[warp::lane()], op);

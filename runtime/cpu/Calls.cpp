@@ -40,6 +40,10 @@ int printPacked(const char *Format, const void *Args) noexcept {
   return Used;
 }
 
+bool isOnStack(const abi::CpuBlock *Block, const void *Pointer) noexcept {
+  return Scheduler::of(Block).running().holds(reinterpret_cast<std::uintptr_t>(Pointer));
+}
+
 std::uint64_t launchId(const abi::CpuBlock *Block) noexcept {
   return Scheduler::of(Block).job().Id;
 }
@@ -59,6 +63,7 @@ const abi::CpuCalls Calls = {
     .Free = release,
     .Write = writeText,
     .Printf = printPacked,
+    .IsOnStack = isOnStack,
     .LaunchId = launchId,
     .Nanoseconds = nanoseconds,
     .RoundedFloat = roundedFloat,

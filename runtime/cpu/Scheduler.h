@@ -98,6 +98,7 @@ public:
     return *static_cast<Scheduler *>(Block->Scheduler);
   }
   Job &job() const { return *Work; }
+  const Fiber &running() const { return *Running; }
 
   /// Ends the launch with a fault. `Cause`, if there is one, replaces what the site says. Nothing
   /// is unwound, here or in any blocked thread, so callers must own nothing across these calls.

@@ -54,6 +54,7 @@ bool __cxo_cpu_mbarrier_update(std::uint32_t site, std::uint64_t *barrier, std::
 bool __cxo_cpu_mbarrier_wait(std::uint32_t site, const std::uint64_t *barrier, bool parity,
                              bool block) noexcept;
 bool __cxo_cpu_is_shared(const void *pointer) noexcept;
+bool __cxo_cpu_is_local(const void *pointer) noexcept;
 std::uint32_t __cxo_cpu_cluster_dim(unsigned axis) noexcept;
 std::uint32_t __cxo_cpu_shared_bytes() noexcept;
 std::uint64_t __cxo_cpu_launch_id() noexcept;

@@ -11,6 +11,10 @@ CXO_PRIMITIVE bool __cxo_cpu_is_shared(const void *Pointer) noexcept {
   return abi::isShared(*cpuBlock(), Pointer);
 }
 
+CXO_PRIMITIVE bool __cxo_cpu_is_local(const void *Pointer) noexcept {
+  return cpuBlock()->Calls->IsOnStack(cpuBlock(), Pointer);
+}
+
 CXO_PRIMITIVE std::uint32_t __cxo_cpu_cluster_dim(unsigned Axis) noexcept {
   const abi::Dim3 &Dim = cpuBlock()->ClusterDim;
   return Axis == 0 ? Dim.X : Axis == 1 ? Dim.Y : Dim.Z;

@@ -4,6 +4,7 @@
 #include "../Inputs/compare.hpp"
 
 #include <cxo/copy_async.hpp>
+#include <cxo/group.hpp>
 #include <cxo/mma.hpp>
 
 using namespace cxo;
@@ -20,6 +21,15 @@ int main() {
 
   // CHECK: misuse.cpp:[[@LINE+1]] {{.*}}: copy_async reads global memory, not shared memory
   print_error({}, [] { copy_async(near[0], near[1]); });
+
+  // CHECK: misuse.cpp:[[@LINE+1]] {{.*}}: copy_async reads global memory, not a local variable
+  print_error({}, [] { copy_async(near[0], thread::rank()); });
+
+  print_error(shape(1, 32), [] {
+    if (thread::rank() != 3)
+      // CHECK: misuse.cpp:[[@LINE+1]] {{.*}}: some of the group's threads are missing
+      subwarp<8>().reduce(1);
+  });
 
   // CHECK: misuse.cpp:[[@LINE+1]] {{.*}}: the address to map is not in this block's shared memory
   print_error({}, [](slice<uint32_t> s) { cluster::map_shared(s, 0); }, far);

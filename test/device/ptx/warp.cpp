@@ -125,6 +125,7 @@ template <class Group> CXO_INLINE void use(const Group &group, unsigned *out) {
 }
 
 // CHECK-LABEL: .entry {{.*}}over_warp
+// CHECK: vote.sync.ballot
 // CHECK-COUNT-11: shfl.sync.up.b32
 // CHECK: redux.sync.add.s32
 // CHECK-NOT: bar.sync
@@ -133,8 +134,8 @@ template <class Group> CXO_INLINE void use(const Group &group, unsigned *out) {
 }
 
 // CHECK-LABEL: .entry {{.*}}over_block
-// CHECK-COUNT-6: bar.sync 0;
-// CHECK-NOT: bar.sync
+// CHECK-COUNT-6: {{bar.sync 0|bar.red.popc}}
+// CHECK-NOT: {{bar.sync|bar.red}}
 [[cxo::kernel]] void over_block(int *value) {
   *value = block::reduce(block::exclusive_scan(block::inclusive_scan(*value), 0));
 }

@@ -5,6 +5,7 @@
 
 #include <cxo/group.hpp>
 #include <cxo/mma.hpp>
+#include <cxo/reduce.hpp>
 #include <cxo/swizzle.hpp>
 
 using namespace cxo;
@@ -43,6 +44,12 @@ int main() {
   print_error(shape(1, 32), [] {
     // CHECK: checks.cpp:[[@LINE+1]] {{.*}}: the matrix is not sparse
     mma::sparse_fragment<half, 16, 16>::from([](unsigned, unsigned) { return 1; });
+  });
+
+  print_error(shape(1, 64), [] {
+    if (thread::rank() < 40)
+      // CHECK: checks.cpp:[[@LINE+1]] {{.*}}returned
+      block::reduce(1);
   });
 
   // CHECK: no error

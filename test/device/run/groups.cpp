@@ -120,6 +120,24 @@ void warps_and_blocks(unsigned n) {
       [&](unsigned i) { return folds(run_of(i / 32 * 32, std::min(32U, n - i / 32 * 32)), i); });
 }
 
+void returned_lanes() {
+  constexpr auto has_returned = [](unsigned i) { return i < 32 ? i >= 20 : hash(i) % 3 == 0; };
+  using three = std::array<affine, 3>;
+  compare(
+      "warps of which some has returned", shape(1, 90),
+      [has_returned](unsigned i) {
+        if (has_returned(i))
+          return three{};
+        return three{warp::reduce(map_of(i), compose), warp::inclusive_scan(map_of(i), compose),
+                     warp::exclusive_scan(map_of(i), initial, compose)};
+      },
+      [&](unsigned i) {
+        std::vector<unsigned> members = run_of(i / 32 * 32, i < 64 ? 32 : 26);
+        std::erase_if(members, has_returned);
+        return has_returned(i) ? three{} : folds(members, i);
+      });
+}
+
 template <class T, class... Op> void operations() {
   const auto value = [](unsigned i) {
     if constexpr (std::is_integral_v<T>)
@@ -148,6 +166,7 @@ int main() {
   subwarps<4>();
   subwarps<32>();
   lane_groups();
+  returned_lanes();
   for (const unsigned n : {1, 31, 32, 70, 1000, 1024})
     warps_and_blocks(n);
   operations<int, std::plus<>, minimum<>, maximum<int>>();
