@@ -43,6 +43,8 @@ struct SliceField {
   std::uint64_t ElementSize;
   std::uint32_t ParamIndex, Offset;
   SliceKind Kind;
+  /// 1 with `[[cxo::may_alias]]`: it may overlap the other slices that have this.
+  std::uint32_t MayAlias;
 };
 
 struct CpuBlock;
@@ -51,6 +53,18 @@ struct CpuBlock;
 /// and ignores X, Y and Z. `Args` holds the address of each declared parameter.
 using CpuEntry = void (*)(const CpuBlock *Block, void *const *Args, std::uint32_t X,
                           std::uint32_t Y, std::uint32_t Z);
+
+/// Evaluates a kernel's `cxo::precondition`s on the host, reading only the shapes in `Block`.
+/// Returns 0, or 1 more than the site of the first that fails.
+using Precondition = std::uint32_t (*)(const CpuBlock *Block, void *const *Args);
+
+/// Tests on the host whether bounds checks can fail in a launch, reading only the shapes in
+/// `Block`. A kernel's checks form up to `ProofBits` groups. A bit is clear if one in its group
+/// might fail.
+using Proof = std::uint32_t (*)(const CpuBlock *Block, void *const *Args);
+
+/// On a GPU, the bits that all of a kernel's proofs have left set are the highest of the tag.
+inline constexpr unsigned ProofBits = 8, ProofShift = 64 - ProofBits;
 
 struct Kernel {
   /// For people: "map<int, (lambda at a.cpp:3:9)>".
@@ -75,6 +89,11 @@ struct Kernel {
   Dim3 Cluster;
   /// An estimate of the stack that one thread needs on the CPU device, recursion aside.
   std::uint32_t CpuStackBytes;
+  /// From `[[cxo::block_dims]]`, or zeros.
+  Dim3 Block;
+  /// Null if the kernel has none.
+  Precondition Requires;
+  Table<Proof> GpuProofs, CpuProofs;
 };
 
 enum class CodeKind : std::uint32_t { Cubin, Ptx };
@@ -154,7 +173,8 @@ struct Image {
 
 /// In mapped host memory. The first faulting thread on a stream fills it, `Ready` last.
 struct FaultRecord {
-  /// The launch's tag: the address of its `kernel_descriptor`, plus 1 with `traps_on_fault`.
+  /// The launch's tag: the address of its `kernel_descriptor`, plus 1 with `traps_on_fault`, plus
+  /// the bits from `ProofShift` on.
   std::uint64_t Launch;
   std::uint64_t A, B;
   Dim3 Block, Thread;
@@ -190,6 +210,8 @@ struct CpuBlock {
   std::uint32_t DynamicSharedBytes;
   /// Ones if the launch has no clusters.
   Dim3 ClusterDim;
+  /// The bits that all of the kernel's proofs have left set.
+  std::uint32_t Proved;
 };
 
 } // namespace cxo::abi

@@ -67,6 +67,8 @@ struct Launch {
   bool Cooperative;
   /// The address of each argument, and room for `detail::hidden_arguments` more.
   void **Arguments;
+  /// The groups of bounds checks that cannot fail: see `abi::Proof`.
+  std::uint32_t Proved = 0;
 };
 
 constexpr std::uint64_t volume(dim3 Dim) { return std::uint64_t{Dim.x} * Dim.y * Dim.z; }

@@ -26,7 +26,9 @@ std::string describeCause(detail::site_kind Kind, const char *Text, std::uint64_
 }
 
 ErrorInfo describeFault(const abi::FaultRecord &Record, std::string Cause) {
-  const auto *Launched = reinterpret_cast<const detail::kernel_descriptor *>(Record.Launch & ~1ULL);
+  constexpr std::uint64_t AddressBits = (std::uint64_t{1} << abi::ProofShift) - 2;
+  const auto *Launched =
+      reinterpret_cast<const detail::kernel_descriptor *>(Record.Launch & AddressBits);
   const abi::Image &Image = *Launched->Image;
   const abi::Site Unknown = {Image.File, "", 0, detail::site_kind::message};
   const abi::Site &Site = Record.Site < Image.Sites.Size ? Image.Sites[Record.Site] : Unknown;

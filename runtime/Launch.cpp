@@ -63,7 +63,7 @@ void checkOverlap(const abi::Kernel &Kernel, void *const *Arguments) {
       continue;
     const Extent A = extentOf(Kernel, Written, Arguments);
     for (const abi::SliceField &Other : Kernel.Slices) {
-      if (&Other == &Written)
+      if (&Other == &Written || (Written.MayAlias && Other.MayAlias))
         continue;
       const Extent B = extentOf(Kernel, Other, Arguments);
       if (std::max(A.Begin, B.Begin) < std::min(A.End, B.End))
@@ -86,6 +86,9 @@ void checkShape(const abi::Kernel &Kernel, const Properties &Info, const launch_
   if (Kernel.MaxThreads && volume(Block) > Kernel.MaxThreads)
     invalid(Kernel, "the block ", Block, " has more than the ", Kernel.MaxThreads,
             " threads of the kernel's launch bounds");
+
+  if (const auto [X, Y, Z] = Kernel.Block; X != 0 && Block != dim3{X, Y, Z})
+    invalid(Kernel, "it declares the block ", dim3{X, Y, Z}, " and the launch asks for ", Block);
 
   const std::uint32_t Flags = Kernel.GpuFlags | Kernel.CpuFlags;
   if ((Flags & detail::uses_index_2d) && (Grid.z > 1 || Block.z > 1))
@@ -122,6 +125,33 @@ dim3 checkCluster(const abi::Kernel &Kernel, const Properties &Info, const launc
   if (Grid.x % Cluster.x || Grid.y % Cluster.y || Grid.z % Cluster.z)
     invalid(Kernel, "the grid ", Grid, " is not a multiple of the cluster ", Cluster);
   return Cluster;
+}
+
+abi::CpuBlock shapeOf(const launch_config &Config, dim3 Cluster) {
+  const auto Stored = [](dim3 Dim) { return abi::Dim3{Dim.x, Dim.y, Dim.z}; };
+  abi::CpuBlock Shape = {};
+  Shape.BlockDim = Stored(Config.block);
+  Shape.GridDim = Stored(Config.grid);
+  Shape.ClusterDim = Stored(Cluster);
+  Shape.DynamicSharedBytes = Config.shared_bytes;
+  return Shape;
+}
+
+void checkPreconditions(const abi::Image &Image, const abi::Kernel &Kernel,
+                        const abi::CpuBlock &Shape, void *const *Arguments) {
+  if (const std::uint32_t Failed = Kernel.Requires ? Kernel.Requires(&Shape, Arguments) : 0) {
+    const abi::Site &Site = Image.Sites[Failed - 1];
+    invalid(Kernel, "its precondition at ", Site.File, ":", Site.Line, " does not hold",
+            *Site.Text ? ": " : "", Site.Text);
+  }
+}
+
+std::uint32_t proveChecks(abi::Table<abi::Proof> Proofs, const abi::CpuBlock &Shape,
+                          void *const *Arguments) {
+  std::uint32_t Proved = Proofs.Size ? (1U << abi::ProofBits) - 1 : 0;
+  for (const abi::Proof Each : Proofs)
+    Proved &= Each(&Shape, Arguments);
+  return Proved;
 }
 
 Launch describeLaunch(Device &Target, const detail::kernel_descriptor &Descriptor,
@@ -171,8 +201,12 @@ void detail::launch_kernel(stream &s, const launch_plan &plan, void **arguments,
   }
   if (volume(plan.config.grid) == 0)
     return;
+  const abi::CpuBlock Shape = shapeOf(plan.config, Cluster);
+  checkPreconditions(*plan.kernel->Image, Kernel, Shape, arguments);
 
-  const Launch Work = describeLaunch(Target, *plan.kernel, plan.config, Cluster, arguments);
+  Launch Work = describeLaunch(Target, *plan.kernel, plan.config, Cluster, arguments);
+  Work.Proved =
+      proveChecks(Target.Info.IsGpu ? Kernel.GpuProofs : Kernel.CpuProofs, Shape, arguments);
   if (!Work.Code.Settled[plan.kernel->Index].load(std::memory_order_acquire))
     Target.variables().prepare(Work.Code, plan.kernel->Index);
   On.launch(Work);

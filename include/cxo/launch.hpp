@@ -3,7 +3,7 @@
 // A launch queues the kernel and may return before it has run. Arguments convert to the kernel's
 // parameters as in a call, and are copied. It throws, with nothing queued, if a writable slice
 // overlaps another slice, if a buffer belongs to another device or to none, or if the shape suits
-// neither the device nor the kernel. A grid of no blocks does nothing.
+// neither the device nor the kernel, or if a precondition fails. A grid of no blocks does nothing.
 #pragma once
 
 #include <cxo/detail/macros.hpp>
@@ -49,6 +49,15 @@ struct launch_config {
             .block = block_dim};
   }
 };
+
+// At the start of a kernel: what its launches must meet, or throw. The condition may use the
+// kernel's parameters and the launch's shape, but no memory that they point to. The host evaluates
+// it.
+//
+//   cxo::precondition(a.size() == rows * cols, "a is a matrix of rows by cols");
+CXO_INLINE void precondition(bool holds, const char *text = nullptr) noexcept {
+  __cxo_precondition(holds, text);
+}
 
 // Launches a function marked [[cxo::kernel]].
 template <auto Kernel, class... Args>

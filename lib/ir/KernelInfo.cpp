@@ -39,7 +39,8 @@ static json::Value toJSON(const KernelSlice &S) {
                       {"param", S.Param},
                       {"offset", S.Offset},
                       {"element", S.ElementSize},
-                      {"kind", static_cast<unsigned>(S.Kind)}};
+                      {"kind", static_cast<unsigned>(S.Kind)},
+                      {"may_alias", S.MayAlias}};
 }
 
 static bool fromJSON(const json::Value &Value, KernelSlice &S, json::Path Path) {
@@ -47,7 +48,7 @@ static bool fromJSON(const json::Value &Value, KernelSlice &S, json::Path Path) 
   unsigned Kind = 0;
   const bool Valid = O && O.map("name", S.Name) && O.map("param", S.Param) &&
                      O.map("offset", S.Offset) && O.map("element", S.ElementSize) &&
-                     O.map("kind", Kind);
+                     O.map("kind", Kind) && O.mapOptional("may_alias", S.MayAlias);
   S.Kind = static_cast<abi::SliceKind>(Kind);
   return Valid;
 }
@@ -63,14 +64,25 @@ static bool fromJSON(const json::Value &Value, KernelPiece &P, json::Path Path) 
 }
 
 void storeKernelInfo(const KernelInfo &Info, Function &F) {
-  const json::Value Stored =
-      json::Object{{"index", Info.Index},           {"name", text(Info.Name)},
-                   {"file", text(Info.Where.File)}, {"line", Info.Where.Line},
-                   {"column", Info.Where.Column},   {"extern_c", Info.ExternC},
-                   {"params", Info.Params},         {"slices", Info.Slices},
-                   {"pieces", Info.Pieces},         {"max_threads", Info.MaxThreads},
-                   {"min_blocks", Info.MinBlocks},  {"cluster_x", Info.Cluster[0]},
-                   {"cluster_y", Info.Cluster[1]},  {"cluster_z", Info.Cluster[2]}};
+  const json::Value Stored = json::Object{{"index", Info.Index},
+                                          {"name", text(Info.Name)},
+                                          {"file", text(Info.Where.File)},
+                                          {"line", Info.Where.Line},
+                                          {"column", Info.Where.Column},
+                                          {"extern_c", Info.ExternC},
+                                          {"params", Info.Params},
+                                          {"slices", Info.Slices},
+                                          {"pieces", Info.Pieces},
+                                          {"max_threads", Info.MaxThreads},
+                                          {"min_blocks", Info.MinBlocks},
+                                          {"cluster_x", Info.Cluster[0]},
+                                          {"cluster_y", Info.Cluster[1]},
+                                          {"cluster_z", Info.Cluster[2]},
+                                          {"block_x", Info.Block[0]},
+                                          {"block_y", Info.Block[1]},
+                                          {"block_z", Info.Block[2]},
+                                          {"unchecked", Info.UncheckedIndexing},
+                                          {"no_checks_in_loops", Info.NoChecksInLoops}};
   F.addFnAttr(mark::Kernel, formatv("{0}", Stored).str());
 }
 
@@ -96,6 +108,11 @@ std::optional<KernelInfo> loadKernelInfo(const Function &F) {
   O.mapOptional("cluster_x", Info.Cluster[0]);
   O.mapOptional("cluster_y", Info.Cluster[1]);
   O.mapOptional("cluster_z", Info.Cluster[2]);
+  O.mapOptional("block_x", Info.Block[0]);
+  O.mapOptional("block_y", Info.Block[1]);
+  O.mapOptional("block_z", Info.Block[2]);
+  O.mapOptional("unchecked", Info.UncheckedIndexing);
+  O.mapOptional("no_checks_in_loops", Info.NoChecksInLoops);
   return Info;
 }
 

@@ -32,6 +32,7 @@ struct KernelSlice {
   unsigned Param = 0, Offset = 0;
   std::uint64_t ElementSize = 0;
   abi::SliceKind Kind = abi::SliceKind::ReadOnly;
+  bool MayAlias = false;
 };
 
 /// Where one IR argument comes from. The host's ABI may split a parameter, or drop an empty one.
@@ -52,6 +53,9 @@ struct KernelInfo {
   std::vector<KernelPiece> Pieces;
   unsigned MaxThreads = 0, MinBlocks = 0;
   std::array<unsigned, 3> Cluster = {};
+  /// The only shape of block that a launch may have, or zeros.
+  std::array<unsigned, 3> Block = {};
+  bool UncheckedIndexing = false, NoChecksInLoops = false;
 };
 
 void storeKernelInfo(const KernelInfo &Info, llvm::Function &F);

@@ -24,6 +24,10 @@ inline constexpr Name Unfused = "cxo.unfused";
 inline constexpr Name ReturnsConst = "cxo.returns-const";
 /// Leads to something that no device can run, unless optimisation proves that it does not.
 inline constexpr Name Doubtful = "cxo.doubtful";
+/// An `abi::Precondition`. The value is the index of its kernel.
+inline constexpr Name Precondition = "cxo.precondition";
+/// An `abi::Proof` for a GPU or for the CPU device. The value is the index of its kernel.
+inline constexpr Name GpuProof = "cxo.gpu-proof", CpuProof = "cxo.cpu-proof";
 /// From the device library.
 inline constexpr Name DeviceLibrary = "cxo.device-library";
 
@@ -65,6 +69,11 @@ inline constexpr Name HostUsed = "cxo.host-used";
 inline constexpr Name HostSymbol = "cxo.host-symbol";
 /// Stands for a host variable. The value is its index in `Unit::Variables`.
 inline constexpr Name Mirror = "cxo.mirror";
+
+//===--- On loops ---===//
+
+/// The copy of a loop that keeps its checks, and runs only if one of them may fail.
+inline constexpr Name Fallback = "cxo.fallback";
 
 //===--- Named metadata ---===//
 

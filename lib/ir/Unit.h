@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringMap.h"
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -90,6 +91,8 @@ struct Unit {
   std::vector<Variable> Variables;
   std::vector<SharedPlace> CpuShared;
   std::uint64_t CpuSharedBytes = 0;
+  /// Host code for launches to call: each `abi::Precondition` and `abi::Proof`.
+  std::vector<std::shared_ptr<llvm::Module>> LaunchCode;
   std::vector<Diagnostic> Diagnostics;
 
   /// Drops a repeat of the same message on the same line, as each target finds the same faults.

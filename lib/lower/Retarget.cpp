@@ -29,7 +29,9 @@ void checkLayouts(Module &M, const DataLayout &Device, Unit &U) {
 
 void describeEntry(Function &Entry, const KernelInfo &Info, Unit &U) {
   Entry.setCallingConv(CallingConv::PTX_Kernel);
-  if (Info.MaxThreads)
+  if (const auto [X, Y, Z] = Info.Block; X != 0)
+    Entry.addFnAttr("nvvm.reqntid", (Twine(X) + "," + Twine(Y) + "," + Twine(Z)).str());
+  else if (Info.MaxThreads)
     Entry.addFnAttr("nvvm.maxntid", std::to_string(Info.MaxThreads));
   if (Info.MinBlocks)
     Entry.addFnAttr("nvvm.minctasm", std::to_string(Info.MinBlocks));

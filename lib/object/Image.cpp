@@ -8,7 +8,9 @@
 #include "object/Payload.h"
 
 #include "llvm/IR/ConstantFold.h"
+#include "llvm/Linker/Linker.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -24,6 +26,13 @@ public:
   ImageWriter(Module &M, const Unit &U) : M(M), U(U), B(M.getContext()) {
     for (Function *Entry : entryPoints(M))
       CpuEntries[Entry->getFnAttributeAsParsedInteger(mark::Entry)] = Entry;
+    for (Function &F : M)
+      if (F.hasFnAttribute(mark::Precondition))
+        Preconditions[F.getFnAttributeAsParsedInteger(mark::Precondition)] = &F;
+      else if (F.hasFnAttribute(mark::GpuProof))
+        GpuProofs[F.getFnAttributeAsParsedInteger(mark::GpuProof)].push_back(&F);
+      else if (F.hasFnAttribute(mark::CpuProof))
+        CpuProofs[F.getFnAttributeAsParsedInteger(mark::CpuProof)].push_back(&F);
     for (GlobalVariable &Var : M.globals())
       if (const std::optional<unsigned> Index = mirrorIndex(Var))
         CpuCopies[*Index] = &Var;
@@ -109,16 +118,30 @@ private:
       return record<abi::Param>({text(P.Name), word(P.Size), word(P.Align)});
     };
     const auto Slice = [&](const KernelSlice &S) {
-      return record<abi::SliceField>(
-          {text(S.Name), B.getInt64(S.ElementSize), word(S.Param), word(S.Offset), word(S.Kind)});
+      return record<abi::SliceField>({text(S.Name), B.getInt64(S.ElementSize), word(S.Param),
+                                      word(S.Offset), word(S.Kind), word(S.MayAlias)});
     };
-    return record<abi::Kernel>(
-        {text(Info.Name), text(K.Symbol), table(Info.Params, Param), table(Info.Slices, Slice),
-         table(K.Variables, [&](unsigned Index) { return word(Index); }),
-         CpuEntries.lookup_or(Info.Index, null()), K.CpuLacks.empty() ? null() : text(K.CpuLacks),
-         word(K.GpuFlags), word(K.CpuFlags), word(K.SharedBytes), word(Info.MaxThreads),
-         word(Info.Cluster[0]), word(Info.Cluster[1]), word(Info.Cluster[2]),
-         word(K.CpuStackBytes)});
+    return record<abi::Kernel>({text(Info.Name),
+                                text(K.Symbol),
+                                table(Info.Params, Param),
+                                table(Info.Slices, Slice),
+                                table(K.Variables, [&](unsigned Index) { return word(Index); }),
+                                CpuEntries.lookup_or(Info.Index, null()),
+                                K.CpuLacks.empty() ? null() : text(K.CpuLacks),
+                                word(K.GpuFlags),
+                                word(K.CpuFlags),
+                                word(K.SharedBytes),
+                                word(Info.MaxThreads),
+                                word(Info.Cluster[0]),
+                                word(Info.Cluster[1]),
+                                word(Info.Cluster[2]),
+                                word(K.CpuStackBytes),
+                                word(Info.Block[0]),
+                                word(Info.Block[1]),
+                                word(Info.Block[2]),
+                                Preconditions.lookup_or(Info.Index, null()),
+                                table(GpuProofs.lookup(Info.Index), std::identity()),
+                                table(CpuProofs.lookup(Info.Index), std::identity())});
   }
 
   Constant *site(const Site &S) {
@@ -157,7 +180,8 @@ private:
   Module &M;
   const Unit &U;
   IRBuilder<> B;
-  DenseMap<unsigned, Constant *> CpuEntries, CpuCopies;
+  DenseMap<unsigned, Constant *> CpuEntries, CpuCopies, Preconditions;
+  DenseMap<unsigned, SmallVector<Constant *, 1>> GpuProofs, CpuProofs;
   StringMap<Constant *> Texts;
 };
 
@@ -174,6 +198,12 @@ std::unique_ptr<Module> buildImage(const Unit &U, DeviceCode Code, StringRef Fil
   }
   if (NamedMDNode *Flags = M->getModuleFlagsMetadata())
     M->eraseNamedMetadata(Flags);
+  for (const std::shared_ptr<Module> &Each : U.LaunchCode) {
+    Each->setTargetTriple(M->getTargetTriple());
+    Each->setDataLayout(M->getDataLayout());
+    if (Linker::linkModules(*M, CloneModule(*Each)))
+      reportFatalInternalError("the code for launches cannot join its image");
+  }
   ImageWriter(*M, U).write(Code.Gpus, ImagePrefix + FileId);
 
   // The host's sanitizers and coverage run after the image has joined its module.

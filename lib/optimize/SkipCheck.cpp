@@ -4,6 +4,7 @@
 // the fault may have left unspecified.
 //
 //   x = a[i]; c[i] = x;   =>   skip = stream->Faulted; x = a[i]; if (skip) exit; c[i] = x;
+#include "ir/Checks.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
@@ -36,6 +37,9 @@ bool readsParameter(const Instruction &Load) {
 /// The first instruction of `Block` that a skipped kernel must not run. Adds to `Data` on the way.
 Instruction *firstUnsafe(BasicBlock &Block, DenseSet<const Value *> &Data) {
   for (Instruction &I : Block) {
+    // A second fault on a stream records nothing and ends the thread.
+    if (isFault(I))
+      return nullptr;
     const bool FromData =
         any_of(I.operand_values(), [&](const Value *V) { return Data.contains(V); });
     const bool Marker = isa<IntrinsicInst>(I) && cast<IntrinsicInst>(I).isAssumeLikeIntrinsic();

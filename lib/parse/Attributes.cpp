@@ -94,9 +94,39 @@ struct ClusterDimsAttribute : FunctionAttribute {
   ClusterDimsAttribute() : FunctionAttribute("cxo::cluster_dims", 1, 2) {}
 };
 
+struct BlockDimsAttribute : FunctionAttribute {
+  BlockDimsAttribute() : FunctionAttribute("cxo::block_dims", 1, 2) {}
+};
+
+struct UncheckedIndexingAttribute : FunctionAttribute {
+  UncheckedIndexingAttribute() : FunctionAttribute("cxo::unchecked_indexing", 0, 0) {}
+};
+
+struct NoChecksInLoopsAttribute : FunctionAttribute {
+  NoChecksInLoopsAttribute() : FunctionAttribute("cxo::no_checks_in_loops", 0, 0) {}
+};
+
+struct MayAliasAttribute : FunctionAttribute {
+  MayAliasAttribute() : FunctionAttribute("cxo::may_alias", 0, 0) {}
+
+  bool diagAppertainsToDecl(Sema &S, const ParsedAttr &Attr, const Decl *D) const override {
+    const bool Fits = isa<FunctionDecl, ParmVarDecl>(D);
+    if (!Fits)
+      reportError(S.Context, Attr.getLoc(),
+                  "[[cxo::may_alias]] applies only to kernels and their parameters");
+    return Fits;
+  }
+};
+
 } // namespace
 
 void registerAttributes() {
+  static const ParsedAttrInfoRegistry::Add<BlockDimsAttribute> Block("cxo::block_dims", "");
+  static const ParsedAttrInfoRegistry::Add<MayAliasAttribute> Alias("cxo::may_alias", "");
+  static const ParsedAttrInfoRegistry::Add<UncheckedIndexingAttribute> Unchecked(
+      "cxo::unchecked_indexing", "");
+  static const ParsedAttrInfoRegistry::Add<NoChecksInLoopsAttribute> Strict(
+      "cxo::no_checks_in_loops", "");
   static const ParsedAttrInfoRegistry::Add<KernelAttribute> Kernel("cxo::kernel", "");
   static const ParsedAttrInfoRegistry::Add<LaunchBoundsAttribute> Bounds("cxo::launch_bounds", "");
   static const ParsedAttrInfoRegistry::Add<ClusterDimsAttribute> Cluster("cxo::cluster_dims", "");

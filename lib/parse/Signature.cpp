@@ -15,7 +15,7 @@ namespace {
 
 /// What a GPU takes, less the two hidden parameters.
 constexpr unsigned MostParameterBytes = 32764 - 20;
-constexpr std::int64_t MostThreads = 1024, MostClusterBlocks = 16;
+constexpr std::int64_t MostThreads = 1024, DeepestBlock = 64, MostClusterBlocks = 16;
 
 QualType firstTemplateArgument(QualType Type) {
   const auto *Instance = cast<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl());
@@ -47,7 +47,7 @@ struct Part {
   /// The innermost declaration on the way here that the user wrote, and its type.
   SourceLocation Blame;
   QualType BlameType;
-  bool Trusted = false, InUnion = false;
+  bool Trusted = false, InUnion = false, MayAlias = false;
 };
 
 class KernelChecker {
@@ -148,10 +148,13 @@ private:
     Info.Params.push_back({Name.empty() ? "captures" : Name,
                            static_cast<unsigned>(Layout.Width.getQuantity()),
                            static_cast<unsigned>(Layout.Align.getQuantity()), Scalar});
+    Part Whole{Type, Name, 0, Where, Type};
+    Whole.MayAlias =
+        attributeOf(*Param, "may_alias") || (Written && attributeOf(*Written, "may_alias"));
     // A raw pointer is the one address that may be passed openly.
     if (Layout.Width.getQuantity() <= MostParameterBytes &&
         (!Type->isPointerType() || Type->isFunctionPointerType()))
-      inspect({Type, Name, 0, Where, Type});
+      inspect(Whole);
   }
 
   void checkTotalSize() {
@@ -184,6 +187,18 @@ private:
             << MostClusterBlocks;
       llvm::copy(*Dims, Info.Cluster.begin());
     }
+    if (auto Dims = attributeOf(*Written, "block_dims")) {
+      Dims->resize(3, 1);
+      const std::int64_t Most = Info.MaxThreads ? Info.MaxThreads : MostThreads;
+      if (any_of(*Dims, [](std::int64_t Dim) { return Dim < 1 || Dim > MostThreads; }) ||
+          (*Dims)[2] > DeepestBlock || (*Dims)[0] * (*Dims)[1] * (*Dims)[2] > Most)
+        error(location(), "[[cxo::block_dims]] takes positive sizes whose product is at most %0, "
+                          "and a depth of at most %1")
+            << Most << DeepestBlock;
+      llvm::copy(*Dims, Info.Block.begin());
+    }
+    Info.UncheckedIndexing = attributeOf(*Written, "unchecked_indexing").has_value();
+    Info.NoChecksInLoops = attributeOf(*Written, "no_checks_in_loops").has_value();
   }
 
   bool isUsers(SourceLocation Where) const {
@@ -224,7 +239,8 @@ private:
                                     : abi::SliceKind::Writable;
     const std::optional<CharUnits> Size = Context.getTypeSizeInCharsIfKnown(Element);
     Info.Slices.push_back({Slice.Name, static_cast<unsigned>(Info.Params.size() - 1), Slice.Offset,
-                           static_cast<std::uint64_t>(Size ? Size->getQuantity() : 1), Kind});
+                           static_cast<std::uint64_t>(Size ? Size->getQuantity() : 1), Kind,
+                           Slice.MayAlias});
   }
 
   void inspectElements(const Part &Whole, const ConstantArrayType &Array) {

@@ -83,7 +83,8 @@ private:
     const bool Succeeded =
         Lower.run(M, U,
                   {mendMismatchedCalls, pruneVtables, replaceLongDoubleType, lowerByValue,
-                   lowerGlobals, internalize, setFloatFlags, inlinePrimitives, applyUnrollHints});
+                   lowerGlobals, internalize, setFloatFlags, inlinePrimitives, liftPreconditions,
+                   dropChecks, applyUnrollHints});
     Lower.show(M);
     Lower.finish();
     return Succeeded;
@@ -100,7 +101,7 @@ private:
               {retarget, foldArchitecture, collectKernelFlags, insertSanitizerCalls,
                assignAddressSpaces});
     if (Gpu)
-      Lower.run(M, U, {lowerInlinePtx, lowerNvvmIntrinsics, markConvergent});
+      Lower.run(M, U, {lowerInlinePtx, lowerNvvmIntrinsics, foldBlockDims, markConvergent});
     Lower.show(M);
     Lower.finish();
 
@@ -108,15 +109,19 @@ private:
     if (!Optimize.run(M, U, {simplify, checkResidue, checkRequirements, checkWatched}))
       return nullptr;
     // From here on, the module holds only what the target can run.
+    if (Gpu)
+      Optimize.run(M, U, {addForeignEntries});
+    Optimize.run(M, U, {dropChecks, applyLaunchFacts, proveChecksAtLaunch, hoistChecks});
     const bool Succeeded =
         Gpu ? Optimize.run(M, U,
-                           {guardStacks, lowerAtomics, linkMathLibrary, assignSites,
-                            placeParameters, addForeignEntries, passHiddenValues, optimize,
-                            measureResources, insertSkipCheck, legalizeForGpu, finishLineInfo})
+                           {foldBlockDims, guardStacks, lowerAtomics, linkMathLibrary, assignSites,
+                            placeParameters, passHiddenValues, optimize, mergeChecks,
+                            versionForAlignment, joinFaultPaths, measureResources, insertSkipCheck,
+                            legalizeForGpu, finishLineInfo})
             : Optimize.run(M, U,
                            {guardStacks, insertPolls, linkMathLibrary, assignSites, finishLineInfo,
                             passHiddenValues, addBlockLoops, takeStridesInRounds, hoistThreadGuards,
-                            optimize, measureResources, addSanitizerTable});
+                            optimize, mergeChecks, measureResources, addSanitizerTable});
     if (!Succeeded)
       return nullptr;
     verify(M, "optimize");

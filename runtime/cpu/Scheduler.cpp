@@ -130,6 +130,7 @@ void Scheduler::configure(Block &Fresh) {
   Abi.DynamicShared = Abi.Shared + StaticBytes;
   Abi.DynamicSharedBytes = Launched.SharedBytes;
   Abi.ClusterDim = toAbi(Launched.Cluster);
+  Abi.Proved = Launched.Proved;
 }
 
 Fiber &Scheduler::newFiber(void (*Body)(void *)) {

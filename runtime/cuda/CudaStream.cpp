@@ -106,6 +106,7 @@ void CudaStream::launch(const Launch &Work) {
 
 void CudaStream::submit(const Launch &Work, FunctionHandle Function) {
   std::uint64_t Tag = toAddress(&Work.Descriptor) + (Work.Flags & detail::traps_on_fault ? 1 : 0);
+  Tag |= std::uint64_t{Work.Proved} << abi::ProofShift;
   Work.Arguments[Work.Kernel.Params.Size] = &Slot.State;
   Work.Arguments[Work.Kernel.Params.Size + 1] = &Tag;
 

@@ -96,6 +96,9 @@ void __cxo_uses(std::uint32_t flags) noexcept;
 [[noreturn]] void __cxo_fault(cxo::detail::site_kind kind, const char *text, std::uint64_t a,
                               std::uint64_t b) noexcept;
 
+// A condition on the kernel's parameters and shape, which its launch evaluates. `text` may be null.
+void __cxo_precondition(bool holds, const char *text) noexcept;
+
 // The index, in the image's table of sites, of an entry for the user's line. `text` may be null.
 std::uint32_t __cxo_site(cxo::detail::site_kind kind, const char *text) noexcept;
 

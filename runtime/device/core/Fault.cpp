@@ -15,6 +15,12 @@ namespace {
 /// How often a thread that is about to trap looks for another thread's record.
 constexpr unsigned RecordPolls = 1U << 14;
 
+// The compiler knows a fault by these names.
+[[noreturn]] void raiseOnGpu(abi::StreamState *, std::uint64_t, std::uint32_t, std::uint64_t,
+                             std::uint64_t) asm("__cxo_fault_on_gpu");
+[[noreturn]] void raiseOnCpu(const abi::CpuBlock *, std::uint32_t, std::uint64_t, std::uint64_t,
+                             std::uint32_t, std::uint32_t, std::uint32_t) asm("__cxo_fault_on_cpu");
+
 [[noreturn, gnu::noinline, gnu::cold]] void raiseOnGpu(abi::StreamState *Stream, std::uint64_t Tag,
                                                        std::uint32_t Site, std::uint64_t A,
                                                        std::uint64_t B) {

@@ -1,0 +1,172 @@
+// Tells LLVM what a launch has checked: that a writable slice overlaps no other. Values then stay
+// in registers across stores, and a slice that nothing can write is read through `ld.global.nc`.
+//
+//   for (...) c[i] += a[k];   =>   t = c[i]; for (...) t += a[k]; c[i] = t;
+//
+// The facts are scopes on plain loads and stores. `noalias` on a parameter would also let a load
+// cross a barrier, and would hold against raw pointers, which no launch has checked.
+#include "ir/Checks.h"
+#include "ir/LlvmPasses.h"
+#include "ir/Marks.h"
+#include "ir/Rewrite.h"
+#include "ir/Slices.h"
+#include "pipeline/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+/// Stands beside the slices' indices for the stack and shared memory, where no launch can point.
+constexpr unsigned Private = ~0U;
+
+/// All the places that an access may reach.
+using Regions = std::set<unsigned>;
+
+bool orders(const Instruction &I) {
+  if (const auto *Load = dyn_cast<LoadInst>(&I))
+    return isStrongerThanMonotonic(Load->getOrdering());
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(&I))
+    return isStrongerThanMonotonic(Update->getOrdering());
+  if (const auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I))
+    return isStrongerThanMonotonic(Exchange->getMergedOrdering());
+  return isa<FenceInst>(I) || calleeName(I).contains("griddepcontrol");
+}
+
+/// Whether `Call` makes no change to memory, beyond showing what the block's other threads wrote.
+bool isQuiet(const CallBase &Call) {
+  const StringRef Name = calleeName(Call);
+  return Call.onlyReadsMemory() || Call.onlyAccessesInaccessibleMemory() ||
+         Name.starts_with("llvm.nvvm.barrier.cta.") || Name == "llvm.nvvm.bar.warp.sync" ||
+         Call.isLifetimeStartOrEnd();
+}
+
+class FactWriter {
+public:
+  FactWriter(Function &Entry, const KernelInfo &Info) : Entry(Entry), Info(Info) {}
+
+  /// Returns whether it found anything to say.
+  bool run() {
+    for (Instruction &I : instructions(Entry))
+      if (I.mayReadOrWriteMemory())
+        note(I);
+    if (Scopes.empty() || (Scopes.size() == 1 && Scopes.contains(Private)))
+      return false;
+    MDBuilder Builder(Entry.getContext());
+    MDNode *Domain = Builder.createAnonymousAliasScopeDomain("launch");
+    for (auto &[Region, Scope] : Scopes)
+      Scope = Builder.createAnonymousAliasScope(Domain);
+    for (const auto &[Reached, Instructions] : Accesses)
+      describe(Reached, Instructions);
+    return true;
+  }
+
+private:
+  bool areApart(unsigned X, unsigned Y) const {
+    if (X == Y || X == Private || Y == Private)
+      return X != Y;
+    const KernelSlice &A = Info.Slices[X], &B = Info.Slices[Y];
+    return !(A.Kind == abi::SliceKind::ReadOnly && B.Kind == abi::SliceKind::ReadOnly) &&
+           !(A.MayAlias && B.MayAlias);
+  }
+
+  bool isApart(unsigned Region, const Regions &Others) const {
+    return all_of(Others, [&](unsigned Other) { return areApart(Region, Other); });
+  }
+
+  /// Returns false if `Pointer` may point anywhere.
+  bool addRegions(const Value *Pointer, Regions &Found) const {
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Pointer, Objects, nullptr, /*MaxLookup=*/64);
+    for (const Value *Object : Objects) {
+      const auto *Var = dyn_cast<GlobalVariable>(Object);
+      if (const std::optional<unsigned> Slice = sliceAt(*Object, Info))
+        Found.insert(*Slice);
+      else if (isa<AllocaInst>(Object) || (Var && markOf(*Var, mark::Role) == "shared") ||
+               (Var && Var->getName() == "__cxo_dynamic_shared"))
+        Found.insert(Private);
+      else if (!isa<ConstantPointerNull, UndefValue>(Object))
+        return false;
+    }
+    return true;
+  }
+
+  void note(Instruction &I) {
+    // Another kernel, or the host, may be passing data through a slice that this one only reads.
+    AnyMayChange |= orders(I);
+    const auto *Copy = dyn_cast<MemTransferInst>(&I);
+    const Value *Pointer = getLoadStorePointerOperand(&I);
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I))
+      Pointer = I.getOperand(0);
+    if (!Pointer) {
+      AnyMayChange |= !isa<CallBase>(I) || !isQuiet(cast<CallBase>(I));
+      return;
+    }
+
+    Regions Reached;
+    const bool Known = addRegions(Pointer, Reached);
+    const bool Plain = !I.isAtomic() && !I.isVolatile();
+    if (!Plain || !isa<LoadInst>(I)) {
+      AnyMayChange |= !Known;
+      Changing.insert(Reached.begin(), Reached.end());
+    }
+    if (!Known || !Plain || (Copy && !addRegions(Copy->getRawSource(), Reached)) || Reached.empty())
+      return;
+    for (const unsigned Region : Reached)
+      Scopes[Region];
+    Accesses[Reached].push_back(&I);
+  }
+
+  void describe(const Regions &Reached, ArrayRef<Instruction *> Instructions) {
+    SmallVector<Metadata *> Own, Apart;
+    for (const auto &[Region, Scope] : Scopes)
+      if (Reached.contains(Region))
+        Own.push_back(Scope);
+      else if (isApart(Region, Reached))
+        Apart.push_back(Scope);
+    const bool Constant = !AnyMayChange && all_of(Reached, [&](unsigned Region) {
+      return Region != Private && isApart(Region, Changing);
+    });
+
+    LLVMContext &Context = Entry.getContext();
+    for (Instruction *I : Instructions) {
+      const auto Add = [&](unsigned Kind, ArrayRef<Metadata *> List) {
+        I->setMetadata(Kind, MDNode::concatenate(I->getMetadata(Kind), MDNode::get(Context, List)));
+      };
+      Add(LLVMContext::MD_alias_scope, Own);
+      if (!Apart.empty())
+        Add(LLVMContext::MD_noalias, Apart);
+      if (Constant && isa<LoadInst>(I))
+        I->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(Context, {}));
+    }
+  }
+
+  Function &Entry;
+  const KernelInfo &Info;
+  std::map<Regions, SmallVector<Instruction *>> Accesses;
+  std::map<unsigned, MDNode *> Scopes;
+  /// What the kernel writes, or reads in a way that expects another's writes.
+  Regions Changing;
+  bool AnyMayChange = false;
+};
+
+} // namespace
+
+void applyLaunchFacts(Module &M, Unit &U) {
+  if (U.Options.OptLevel == 0)
+    return;
+  bool Changed = false;
+  for (Function *Entry : entryPoints(M))
+    if (!Entry->hasFnAttribute(mark::Foreign))
+      Changed |= FactWriter(*Entry, U.kernelOf(*Entry).Info).run();
+  // A loop's bound that is loaded from a slice must be outside the loop before checks are hoisted.
+  if (Changed)
+    runLlvmPasses(M, U, "function(loop-mssa(licm),early-cse<memssa>)");
+}
+
+} // namespace cxo
