@@ -22,6 +22,17 @@ define void @follows(ptr %in, ptr %stream, i64 %tag) "cxo.entry"="1" {
   ret void
 }
 
+declare void @__cxo_fault_on_gpu(ptr) noreturn
+
+; A fault looks at the flag itself.
+; CHECK-LABEL: @faults(
+; CHECK-NOT: @skip exit
+; CHECK: unreachable
+define void @faults(ptr %stream, i64 %tag) "cxo.entry"="2" {
+  call void @__cxo_fault_on_gpu(ptr %stream)
+  unreachable
+}
+
 ; CHECK-LABEL: @foreign(
 ; CHECK-NEXT: store
 define void @foreign(ptr %out) "cxo.entry"="0" "cxo.foreign" {
