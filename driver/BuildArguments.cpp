@@ -22,7 +22,7 @@ void BuildArguments::declare(OptionTable &Table) {
   Table.flag("--fast-math", Options.FastMath, "Let kernels trade accuracy for speed");
   Table.flag("--lineinfo", Options.LineInfo, "Give kernels line tables, for profilers");
   Table.flag("--unchecked-indexing", Options.UncheckedIndexing, "Drop the slices' bounds checks");
-  Table.flag("--remarks", Options.Remarks, "Say what the optimiser did to kernels");
+  Table.flag("--remarks", Options.Remarks, "Say which bounds checks stay in loops");
 }
 
 void BuildArguments::declareWithJobs(OptionTable &Table) {

@@ -42,7 +42,7 @@ void join(ArrayRef<CallBase *> Faults) {
 } // namespace
 
 void joinFaultPaths(Module &M, Unit &U) {
-  if (U.Options.OptLevel == 0 || getenv("NOJOIN"))
+  if (U.Options.OptLevel == 0)
     return;
   for (Function &F : M) {
     MapVector<Value *, SmallVector<CallBase *>> ByCallee;

@@ -252,11 +252,11 @@ private:
   }
 
   /// Computes `V` again, in the cold code. What the two shared, `llc` could no longer fold into
-  /// addresses, so extensions are repeated and the rest is hidden behind `freeze`.
+  /// addresses, so extensions and comparisons are repeated and the rest is hidden behind `freeze`.
   Value *copied(Value *V) {
     if (Value *Known = Copies.lookup(V))
       return Known;
-    if (isAtAnchor(V) && !isa<SExtInst, ZExtInst>(V))
+    if (isAtAnchor(V) && !isa<SExtInst, ZExtInst, ICmpInst>(V))
       return isa<Constant>(V) || !V->getType()->isIntegerTy()
                  ? V
                  : Copies[V] = B.Insert(new FreezeInst(V));
@@ -411,7 +411,7 @@ void mergeChecks(Module &M, Unit &U) {
     return;
   bool Changed = false;
   for (Function &F : M)
-    if (count_if(instructions(F), isFault) > 1)
+    if (any_of(instructions(F), isFault))
       Changed |= mergeIn(F);
   dropExcuses(M);
   if (Changed)

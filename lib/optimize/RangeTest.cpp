@@ -126,7 +126,7 @@ public:
   }
 
   RangeTest run(const Check &Guarded) {
-    collectGuards(Guarded.Branch->getParent());
+    collectAbove(Guarded.Branch->getParent(), Site.Tree.getRoot(), Guards);
     Value *Test = always(Guarded.condition(), Guarded.Passes);
     if (!Test)
       return {nullptr, Obstacle.empty() ? Irregular : Obstacle};
@@ -141,18 +141,39 @@ public:
 private:
   //===--- What is known ---===//
 
-  void collectGuards(BasicBlock *Block) {
-    const DomTreeNode *Node = Site.Tree.getNode(Block);
-    for (unsigned Steps = 0; Node->getIDom() && Steps < MostDominators; ++Steps) {
-      BasicBlock *Below = Node->getBlock();
-      Node = Node->getIDom();
-      BasicBlock *Above = Node->getBlock();
-      const auto *Branch = dyn_cast<BranchInst>(Above->getTerminator());
-      // Another slice's size says little about an index.
-      if (Branch && Branch->isConditional() && Below->getSinglePredecessor() == Above &&
-          !checkAt(*Above))
-        collectComparisons(Branch->getCondition(), Branch->getSuccessor(0) == Below, Guards);
+  /// Adds what holds if `From` goes on to `To`. Checks are left out, since another slice's size
+  /// says little about an index.
+  static void collectOnEdge(BasicBlock &From, BasicBlock *To, SmallVectorImpl<Comparison> &Found) {
+    const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
+    if (Branch && Branch->isConditional() && Branch->getSuccessor(0) != Branch->getSuccessor(1) &&
+        !checkAt(From))
+      collectComparisons(Branch->getCondition(), Branch->getSuccessor(0) == To, Found);
+  }
+
+  /// Adds what holds in `Block`, from the branches between it and its dominator `Top`.
+  void collectAbove(BasicBlock *Block, const BasicBlock *Top, SmallVectorImpl<Comparison> &Found) {
+    for (unsigned Climbed = 0; Block != Top && Climbed < MostDominators; ++Climbed) {
+      if (BasicBlock *Only = Block->getSinglePredecessor())
+        collectOnEdge(*Only, Block, Found);
+      Block = Site.Tree.getNode(Block)->getIDom()->getBlock();
     }
+  }
+
+  /// The loop whose header has `Phi`, if it has one way in and one way round.
+  const Loop *loopOf(const PHINode &Phi) const {
+    const Loop *Around = Site.Loops.getLoopFor(Phi.getParent());
+    return Around && Around->getHeader() == Phi.getParent() && Around->getLoopLatch() &&
+                   Around->getLoopPredecessor()
+               ? Around
+               : nullptr;
+  }
+
+  /// What holds in each iteration after which the loop goes round again.
+  SmallVector<Comparison> conditionsToRepeat(const Loop &Around) {
+    SmallVector<Comparison> Found;
+    collectOnEdge(*Around.getLoopLatch(), Around.getHeader(), Found);
+    collectAbove(Around.getLoopLatch(), Around.getHeader(), Found);
+    return Found;
   }
 
   /// `V` at the site, if it is the same wherever the test must hold.
@@ -428,6 +449,10 @@ private:
       return masked(Left, Right);
     if (Op == Instruction::URem && fixed(Right))
       return {number(&I, 0), B.CreateSub(fixed(Right), number(&I, 1))};
+    if (Op == Instruction::Add)
+      for (const auto [Carried, Offset] : {std::pair(Left, Right), std::pair(Right, Left)})
+        if (const Range R = belowBound(*Carried, Offset))
+          return R;
     const Range X = rangeOf(Left), Y = X ? rangeOf(Right) : X;
     if (!Y)
       return {};
@@ -567,17 +592,15 @@ private:
   }
 
   Range counter(PHINode &Phi) {
-    const Loop *Around = Site.Loops.getLoopFor(Phi.getParent());
-    if (!Around || Around->getHeader() != Phi.getParent() || !Around->getLoopLatch() ||
-        !Around->getLoopPredecessor())
+    const Loop *Around = loopOf(Phi);
+    if (!Around)
       return giveUp(isInLoop(Phi) ? Irregular : PerThread);
-    SmallVector<Comparison> Repeats;
-    if (const auto *Latch = dyn_cast<BranchInst>(Around->getLoopLatch()->getTerminator());
-        Latch && Latch->isConditional() && Latch->getSuccessor(0) != Latch->getSuccessor(1))
-      collectComparisons(Latch->getCondition(), Latch->getSuccessor(0) == Phi.getParent(), Repeats);
     const std::optional<Recurrence> Counts = recurrenceOf(Phi, *Around);
-    if (!Counts)
-      return belowBound(Phi, Repeats, *Around);
+    if (!Counts) {
+      const Range R = belowBound(Phi, nullptr);
+      return R ? R : giveUp(Irregular);
+    }
+    const SmallVector<Comparison> Repeats = conditionsToRepeat(*Around);
     for (const Comparison &Each : Repeats)
       if (const Range R = controlledRange(Phi, *Counts, Each, *Around))
         return R;
@@ -591,20 +614,27 @@ private:
     return sum(Start, Counts->Down ? negated(Moved) : Moved);
   }
 
-  /// For a value that does not count, but with which the loop repeats only while it is small.
-  Range belowBound(PHINode &Phi, ArrayRef<Comparison> Repeats, const Loop &Around) {
-    for (const Comparison &Each : Repeats) {
-      if (Each.Left != Phi.getIncomingValueForBlock(Around.getLoopLatch()) ||
-          Each.Holds != CmpInst::ICMP_ULT || !fixed(Each.Right))
+  /// The range of `Carried`, plus `Offset` if that is given, where a loop repeats only if the next
+  /// such value is below a bound. A grid-stride loop has this form.
+  Range belowBound(Value &Carried, Value *Offset) {
+    auto *Phi = dyn_cast<PHINode>(&Carried);
+    const Loop *Around = Phi ? loopOf(*Phi) : nullptr;
+    if (!Around || (Offset && !Around->isLoopInvariant(Offset)))
+      return {};
+    Value *Next = Phi->getIncomingValueForBlock(Around->getLoopLatch());
+    for (const Comparison &Each : conditionsToRepeat(*Around)) {
+      const bool IsNext = Offset ? match(Each.Left, m_c_Add(m_Specific(Next), m_Specific(Offset)))
+                                 : Each.Left == Next;
+      if (!IsNext || Each.Holds != CmpInst::ICMP_ULT || !fixed(Each.Right))
         continue;
-      const Range Start = rangeOf(Phi.getIncomingValueForBlock(Around.getLoopPredecessor()));
-      if (!Start)
+      const Range Start = rangeOf(Phi->getIncomingValueForBlock(Around->getLoopPredecessor()));
+      const Range Shift = Offset ? rangeOf(Offset) : point(number(Phi, 0));
+      if (!Start || !Shift)
         return {};
-      return {number(&Phi, 0),
-              extreme(ends(Start, false).Greatest, B.CreateSub(fixed(Each.Right), number(&Phi, 1)),
-                      false, true)};
+      return {number(Phi, 0), extreme(ends(sum(Start, Shift), false).Greatest,
+                                      B.CreateSub(fixed(Each.Right), number(Phi, 1)), false, true)};
     }
-    return giveUp(Irregular);
+    return {};
   }
 
   /// The most times that the loop goes round again, or null.

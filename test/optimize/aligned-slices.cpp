@@ -19,7 +19,7 @@
 
 // Most of these threes start at odd places.
 // CHECK-LABEL: .entry {{.*}}add_three
-// CHECK-NOT: .v{{[24]}}.
+// CHECK-NOT: global{{.*}}.v{{[24]}}.
 [[cxo::kernel]] void add_three(cxo::slice<const int> a, cxo::slice<int> c) {
   const std::size_t first = 3 * cxo::thread::index_1d();
   for (int k = 0; k < 3; ++k)

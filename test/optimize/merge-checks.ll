@@ -3,27 +3,27 @@
 declare void @__cxo_fault(i32, ptr, i64, i64) noreturn nomerge
 declare void @may_not_return()
 
-; One comparison covers both loads. The cold code asks whether the second would have happened.
+; One comparison covers both stores. The cold code asks whether the second would have happened.
 ; CHECK-LABEL: @neighbours(
 ; CHECK: [[LIMIT:%.*]] = call i64 @llvm.usub.sat.i64(i64 %size, i64 3)
 ; CHECK: icmp ult i64 %i, [[LIMIT]]
-; CHECK: load volatile i8
+; CHECK: store i8
 ; CHECK-NEXT: br i1 %wanted
 ; CHECK-NOT: br i1
-; CHECK: load volatile i16
+; CHECK: store i16
 ; CHECK: freeze i1 %wanted
 define void @neighbours(ptr %a, i64 %size, i64 %i, i1 %wanted) {
   %first = icmp ult i64 %i, %size
   br i1 %first, label %one, label %fault
 one:
-  load volatile i8, ptr %a
+  store i8 0, ptr %a
   br i1 %wanted, label %check, label %done
 check:
   %j = add i64 %i, 3
   %second = icmp ult i64 %j, %size
   br i1 %second, label %two, label %fault
 two:
-  load volatile i16, ptr %a
+  store i16 1, ptr %a
   br label %done
 done:
   ret void

@@ -1,13 +1,16 @@
-// RUN: %cxx -fsyntax-only %s -Xclang -verify
+// RUN: not %cxx -c %s -o %t.o 2>&1 | FileCheck %s
+// RUN: not %cxx -c %s -o %t.o -DMISPLACED 2>&1 | FileCheck %s --check-prefix=MISPLACED
 
-// expected-error@+1 {{product is at most 1024, and a depth of at most 64}}
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} product is at most 1024, and a depth of at most 64
 [[cxo::kernel, cxo::block_dims(64, 32)]] void large() {}
-// expected-error@+1 {{[[cxo::block_dims]] takes positive sizes}}
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{..}}cxo::block_dims{{..}} takes positive sizes
 [[cxo::kernel, cxo::block_dims(0)]] void none() {}
-// expected-error@+1 {{a depth of at most 64}}
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} a depth of at most 64
 [[cxo::kernel, cxo::block_dims(1, 1, 65)]] void deep() {}
-// expected-error@+1 {{product is at most 128}}
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} product is at most 128
 [[cxo::kernel, cxo::launch_bounds(128), cxo::block_dims(256)]] void beyond_bounds() {}
 
-// expected-error@+1 {{[[cxo::may_alias]] applies only to kernels and their parameters}}
+#ifdef MISPLACED
+// MISPLACED: error: {{..}}cxo::may_alias{{..}} applies only to kernels and their parameters
 [[cxo::may_alias]] int variable;
+#endif

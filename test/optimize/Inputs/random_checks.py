@@ -102,6 +102,13 @@ class Body:
             f"{k} = e.{'sub' if down else 'add'}({k}, {kind}({step})), "
             f"{follower} = e.add({follower}, {self.fixed(kind)}))"
         )
+        if self.rng.random() < 0.1 and not self.waits:
+            # The form of a grid-stride loop.
+            offset = self.leaf(kind, False)
+            head = (
+                f"for ({kind} {follower} = 0, {k}; ({k} = e.add({follower}, {offset})) < {end}; "
+                f"{follower} = e.add({follower}, {kind}({step})))"
+            )
         self.counters += [k, k, k, follower]
         body = self.block(depth - 1)
         if self.rng.random() < 0.15:
