@@ -364,7 +364,7 @@ private:
         return;
       }
       Value *Runs = runs(Each.Branch->getParent(), Rest);
-      Value *Condition = copied(Each.Branch->getCondition());
+      Value *Condition = copied(Each.condition());
       BasicBlock *Failing = newBlock(), *Next = newBlock();
       B.CreateCondBr(B.CreateFreeze(B.CreateLogicalAnd(Runs, Each.Passes ? B.CreateNot(Condition)
                                                                          : Condition)),
