@@ -52,7 +52,15 @@ config.environment["PATH"] = os.pathsep.join(
     [config.llvm_tools_dir, os.environ["PATH"], str(user_cache / "cxo/cuda/bin")]
 )
 config.environment["CXO_DEVICE"] = "cpu"
-for name in ("HOME", "CUDA_HOME", "CUDA_PATH", "CXO_LLC", "CXO_PTXAS", "CXO_LIBDEVICE", "CXO_VERIFY"):
+for name in (
+    "HOME",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "CXO_LLC",
+    "CXO_PTXAS",
+    "CXO_LIBDEVICE",
+    "CXO_VERIFY",
+):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 

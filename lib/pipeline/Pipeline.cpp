@@ -117,7 +117,7 @@ private:
                            {foldBlockDims, guardStacks, lowerAtomics, linkMathLibrary, assignSites,
                             placeParameters, passHiddenValues, optimize, mergeChecks,
                             versionForAlignment, joinFaultPaths, measureResources, insertSkipCheck,
-                            legalizeForGpu, finishLineInfo})
+                            selectBoolFloats, legalizeForGpu, finishLineInfo})
             : Optimize.run(M, U,
                            {guardStacks, insertPolls, linkMathLibrary, assignSites, finishLineInfo,
                             passHiddenValues, addBlockLoops, takeStridesInRounds, hoistThreadGuards,

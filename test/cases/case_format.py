@@ -1,7 +1,8 @@
 """The lit format of test/cases: every header is a test at each level, such as NAME.hpp/O2.
 
-A case has no RUN lines. It is built into case_main.cpp for the default architectures, so ptxas
-assembles it too, and runs on the CPU device. `--param all-levels` adds unoptimised kernels.
+A case has no RUN lines. It is built into case_main.cpp and runs on the CPU device. ptxas, which
+takes most of the time, assembles it at -O2, and at every level with `--param arch`.
+`--param all-levels` adds unoptimised kernels.
 """
 
 import re
@@ -26,9 +27,10 @@ class CaseTest(lit.Test.Test):
         return str(Path(super().getSourcePath()).parent)
 
 
-def commands(case: Path, level: str) -> list[str]:
+def commands(case: Path, level: str, cpu_only: bool) -> list[str]:
     flags = ["-std=c++20", *LEVELS[level], f"-I{case.parent}", f'-DCASE="{case.name}"', str(MAIN)]
-    build = f"%cxx {shlex.join(flags)} -o %t"
+    compiler = "%cxo c++ --offload-arch=cpu" if cpu_only else "%cxx"
+    build = f"{compiler} {shlex.join(flags)} -o %t"
     if modules := re.findall(r"^// pkg-config: (.+)$", case.read_text(), re.MULTILINE):
         build = f"flags=$(pkg-config --cflags --libs {' '.join(modules)}) && {build} $flags"
     return [build, "%run %t"]
@@ -46,7 +48,9 @@ class CaseFormat(lit.formats.FileBasedTest):
                 yield CaseTest(suite, (*path, level), config)
 
     def execute(self, test: CaseTest, lit_config: Any) -> Any:
-        script = commands(Path(test.getSourcePath()), test.path_in_suite[-1])
+        level = test.path_in_suite[-1]
+        cpu_only = level != "O2" and "arch" not in lit_config.params
+        script = commands(Path(test.getSourcePath()), level, cpu_only)
         return lit.TestRunner.executeShTest(
             test, lit_config, useExternalSh=True, preamble_commands=self.preamble + script
         )

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+# A commit whose whole tree passed clang-tidy, which takes too long to repeat on every run.
+TIDY_BASE = ROOT / "tools/checks/tidy-base.txt"
 CXX_SUFFIXES = {".cpp", ".h", ".hpp", ".cu"}
 
 Command = list[str | Path]
@@ -25,6 +27,7 @@ class Request:
     build: Path
     fix: bool
     whole_tree: bool
+    tidy_all: bool
 
     def with_suffix(self, suffixes: set[str]) -> list[Path]:
         return [file for file in self.files if file.suffix in suffixes]
@@ -50,6 +53,24 @@ def is_whole_program(file: Path) -> bool:
     return file.parts[0] != "test" or "RUN: split-file" not in file.read_text(errors="replace")
 
 
+def changed_since_base() -> set[Path] | None:
+    """The files that differ from the commit in TIDY_BASE. None if every file must be checked."""
+    if not TIDY_BASE.exists():
+        return None
+    names = b""
+    base = TIDY_BASE.read_text().strip()
+    for query in (
+        ["diff", "--name-only", "-z", base, "--"],
+        ["ls-files", "-z", "--others", "--exclude-standard"],
+    ):
+        result = subprocess.run(["git", *query], capture_output=True, check=False)
+        if result.returncode != 0:
+            return None
+        names += result.stdout
+    changed = {Path(os.fsdecode(name)) for name in names.split(b"\0") if name}
+    return None if any(file.name == ".clang-tidy" for file in changed) else changed
+
+
 def clang_tidy(request: Request) -> list[Command]:
     database = json.loads((request.build / "compile_commands.json").read_text())
     built = {Path(entry["file"]).resolve() for entry in database}
@@ -58,8 +79,12 @@ def clang_tidy(request: Request) -> list[Command]:
     for_users += ["-isystem", "/usr/include/eigen3"]
 
     commands: list[Command] = []
-    # In a run on the whole tree, headers are checked through the files that include them.
-    for file in request.with_suffix({".cpp"} if request.whole_tree else {".cpp", ".h", ".hpp"}):
+    files = request.with_suffix({".cpp", ".h", ".hpp"})
+    if request.whole_tree:
+        changed = None if request.tidy_all else changed_since_base()
+        # When every source is checked, headers are checked through those that include them.
+        files = [f for f in files if (f.suffix == ".cpp" if changed is None else f in changed)]
+    for file in files:
         if file.resolve() in built or file.suffix == ".h":
             commands.append([*tidy, "-p", request.build, file])
         elif is_whole_program(file):
@@ -133,6 +158,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/check lint", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--fix", action="store_true", help="reformat, and apply ruff's fixes")
+    parser.add_argument("--all", action="store_true", help="run clang-tidy on unchanged files too")
     parser.add_argument("--only", type=linter_names, default=list(LINTERS), metavar="LINTER,...")
     parser.add_argument("--skip", type=linter_names, default=[], metavar="LINTER,...")
     parser.add_argument("paths", type=Path, nargs="*", metavar="PATH")
@@ -143,7 +169,9 @@ def main() -> int:
             parser.error(f"{path} does not exist")
     build = options.build.resolve()
     os.chdir(ROOT)
-    request = Request(list_files(paths), build, options.fix, whole_tree=not paths)
+    request = Request(
+        list_files(paths), build, options.fix, whole_tree=not paths, tidy_all=options.all
+    )
     jobs = int(os.environ.get("CXO_JOBS") or len(os.sched_getaffinity(0)))
 
     clean = True
