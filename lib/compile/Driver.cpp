@@ -104,6 +104,10 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   if (!Options)
     return reportError(Options.takeError());
 
+  // The front end gets the default standard later, but modules need the driver to know it too.
+  if (any_of(Args, [](StringRef Arg) { return Arg.starts_with("-fmodule-"); }))
+    Args.insert(Args.begin() + 2, "-std=gnu++20");
+
   initialiseLlvm();
   const std::unique_ptr<clang::DiagnosticOptions> Style = clang::CreateAndPopulateDiagOpts(Args);
   clang::TextDiagnosticPrinter Printer(errs(), *Style);

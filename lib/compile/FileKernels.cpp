@@ -8,7 +8,12 @@
 #include "support/File.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Signals.h"
+
+#include <atomic>
+#include <mutex>
 
 using namespace llvm;
 
@@ -20,6 +25,14 @@ std::string bitcodeOf(const Module &M) {
   raw_string_ostream Out(Bytes);
   WriteBitcodeToFile(M, Out);
   return Bytes;
+}
+
+/// The bitcode that the device stages are working on, if any.
+std::atomic<const std::string *> InProgress;
+
+void keepInputOnCrash(void *) {
+  if (const std::string *Bitcode = InProgress)
+    errs() << keepEvidence(*Bitcode, "bc") << '\n';
 }
 
 } // namespace
@@ -47,6 +60,11 @@ void FileKernels::start(Module &Host) {
 }
 
 void FileKernels::compile() {
+  static std::once_flag Once;
+  std::call_once(Once, sys::AddSignalHandler, keepInputOnCrash, nullptr);
+  InProgress = &Bitcode;
+  const scope_exit Done([] { InProgress = nullptr; });
+
   LLVMContext Context;
   SourceModule Source = cantFail(openSource({Bitcode, File}, FileId, Context));
   FinishedImage Image = compileKernels(Source, {}, Watcher);

@@ -59,6 +59,10 @@ Error describeFailure(const PtxJob &Job, const std::string &Ptxas, const Process
                       StringRef Ptx) {
   if (Error Unfit = toolchain::usablePtxas().takeError())
     return Unfit;
+  if (StringRef(Result.Stderr).contains("is not defined for option 'gpu-name'"))
+    return failure("'" + Ptxas + "' does not know " + Job.Arch.name() + "\nhelp: " +
+                   (Job.Arch.Number < 75 ? "CUDA 13 starts at sm_75, so set CUDA_HOME to a CUDA 12 toolkit"
+                                         : "set CUDA_HOME to a CUDA toolkit that has it"));
   std::string Message = "'" + Ptxas + "' " + Result.describeEnd() + " on the kernels of '" +
                         Job.File + "' for " + Job.Arch.name() + "\n";
   unsigned Shown = 0;

@@ -70,8 +70,9 @@ void resolveAliases(Module &M) {
   }
 }
 
-bool needsOtherFile(const GlobalValue &G) {
-  return (G.isDeclarationForLinker() || G.isInterposable()) && !markOf(G, mark::HostLibrary);
+/// Whether `Found`, in another file, is what `G` stands for.
+bool defines(const GlobalValue &Found, const GlobalValue &G) {
+  return !markOf(G, mark::HostLibrary) || markOf(Found, mark::Replacement);
 }
 
 } // namespace
@@ -122,9 +123,10 @@ extractReachable(SourceModule &First, ArrayRef<GlobalValue *> Roots, SourceFinde
     Queue.pop_back();
     for (GlobalValue *Referenced : Graph.referencesOf(*G))
       Reach(Source, Referenced);
-    if (Find && needsOtherFile(*G))
+    if (Find && (G->isDeclarationForLinker() || G->isInterposable()))
       if (SourceModule *Other = Find(G->getName()))
-        Reach(Other, Other->IR->getNamedValue(G->getName()));
+        if (GlobalValue *Found = Other->IR->getNamedValue(G->getName()); defines(*Found, *G))
+          Reach(Other, Found);
   }
 
   for (auto &[Source, Keep] : Kept) {

@@ -28,6 +28,8 @@ inline constexpr Name Doubtful = "cxo.doubtful";
 inline constexpr Name Precondition = "cxo.precondition";
 /// An `abi::Proof` for a GPU or for the CPU device. The value is the index of its kernel.
 inline constexpr Name GpuProof = "cxo.gpu-proof", CpuProof = "cxo.cpu-proof";
+/// The program's own definition of a function that the host's library has too.
+inline constexpr Name Replacement = "cxo.replacement";
 /// From the device library.
 inline constexpr Name DeviceLibrary = "cxo.device-library";
 

@@ -8,7 +8,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Object/Archive.h"
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/StringSaver.h"
@@ -29,14 +29,15 @@ struct LinkLine {
   std::vector<NamedFile> Files;
   /// From -u.
   std::vector<std::string> Required;
+  std::vector<std::string> Wrapped;
 };
 
-/// Empty for a shared library, which holds nothing that a kernel can use.
+/// Empty if there is none.
 std::string findLibrary(StringRef Name, ArrayRef<std::string> Folders, bool Static) {
   const bool Exact = Name.consume_front(":");
   for (const std::string &Folder : Folders) {
-    if (!Exact && !Static && sys::fs::exists(joinPath(Folder, "lib" + Name + ".so")))
-      return "";
+    if (std::string Path = joinPath(Folder, "lib" + Name + ".so"); !Exact && !Static && sys::fs::exists(Path))
+      return Path;
     if (std::string Path = joinPath(Folder, Exact ? Name.str() : ("lib" + Name + ".a").str());
         sys::fs::exists(Path))
       return Path;
@@ -88,6 +89,8 @@ LinkLine readLinkLine(ArrayRef<std::string> Given) {
       Line.Files.push_back({findLibrary(*Library, Folders, Static), Whole});
     } else if (const auto Symbol = Value("-u", "--undefined")) {
       Line.Required.push_back(Symbol->str());
+    } else if (const auto Wrapped = Value("-wrap", "--wrap")) {
+      Line.Wrapped.push_back(Wrapped->ltrim('=').str());
     } else {
       Value("-o", "--output");
     }
@@ -134,9 +137,10 @@ LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments) {
     if (!File)
       continue;
     const StringRef Bytes = (*File)->getBuffer();
-    if (!isObject(Bytes) && identify_magic(Bytes) != file_magic::archive)
+    const bool Shared = identify_magic(Bytes) == file_magic::elf_shared_object;
+    if (!isObject(Bytes) && identify_magic(Bytes) != file_magic::archive && !Shared)
       continue;
-    MayWait = MayWait || Bytes.starts_with(object::ThinArchiveMagic) || Bytes.contains(ImagePrefix);
+    MayWait = MayWait || (!Shared && (Bytes.starts_with(object::ThinArchiveMagic) || Bytes.contains(ImagePrefix) || Bytes.contains(ReplacementPrefix)));
     Files.emplace_back(**File, Named.Whole);
     Storage.emplace_back(std::move(*File));
   }
@@ -145,6 +149,7 @@ LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments) {
   initialiseLlvm();
   for (const auto &[File, Whole] : Files)
     addFile(File, Whole);
+  Wrapped.insert_range(Line.Wrapped);
   require("main");
   for (const std::string &Symbol : Line.Required)
     require(Symbol);
@@ -154,6 +159,8 @@ void LinkInputs::addFile(MemoryBufferRef File, bool Whole) {
   const std::string Path = File.getBufferIdentifier().str();
   if (isObject(File.getBuffer()))
     return addObject(File, Path, false);
+  if (identify_magic(File.getBuffer()) == file_magic::elf_shared_object)
+    return addSharedLibrary(File);
   auto Archive = expectedToOptional(object::Archive::create(File));
   if (!Archive)
     return;
@@ -165,6 +172,17 @@ void LinkInputs::addFile(MemoryBufferRef File, bool Whole) {
   consumeError(std::move(Failure));
   // A thin archive owns its members' bytes.
   Storage.emplace_back(std::move(*Archive));
+}
+
+void LinkInputs::addSharedLibrary(MemoryBufferRef Bytes) {
+  const auto File = expectedToOptional(object::ObjectFile::createELFObjectFile(Bytes));
+  if (!File)
+    return;
+  InputObject &Library = Objects.emplace_back(InputObject{Bytes.getBufferIdentifier().str(), Bytes, {}, true});
+  // Like weak definitions, these yield to an object's and keep archives' members out.
+  for (const object::SymbolRef Each : cast<object::ELFObjectFileBase>(**File).getDynamicSymbolIterators())
+    if (!(expectedToOptional(Each.getFlags()).value_or(0) & object::SymbolRef::SF_Undefined))
+      Definitions.try_emplace(expectedToOptional(Each.getName()).value_or(""), Definition{&Library, true, true});
 }
 
 void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
@@ -189,8 +207,10 @@ void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
         Object.Undefined.push_back(std::move(SymbolName));
       continue;
     }
+    if (StringRef Name = SymbolName; Name.consume_front(ReplacementPrefix))
+      Replaced.push_back(Name.str());
     Definition &Known = Definitions[SymbolName];
-    if (!Known.Object || (!Lazy && (!Known.Object->Taken || (Known.Weak && !Weak))))
+    if (!Known.Object || (!Lazy && (!Known.Object->Taken || Known.Shared || (Known.Weak && !Weak))))
       Known = {&Object, Weak};
     else if (!Weak)
       Strong[SymbolName].push_back(&Object);
@@ -209,6 +229,8 @@ void LinkInputs::require(StringRef Symbol) {
 }
 
 const InputObject *LinkInputs::definerOf(StringRef Symbol) const {
+  if (Wrapped.contains(Symbol))
+    return nullptr;
   const Definition Known = Definitions.lookup(Symbol);
   if (Known.Object && (Known.Weak || !Known.Object->Taken))
     for (const InputObject *Other : Strong.lookup(Symbol))

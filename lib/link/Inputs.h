@@ -4,7 +4,7 @@
 #include "object/Payload.h"
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <deque>
@@ -29,7 +29,8 @@ struct InputObject {
 class LinkInputs {
 public:
   /// Reads the files that the linker's arguments name. What it cannot read is left for the linker
-  /// to report. It stays empty if no input has kernels that wait for the link step.
+  /// to report. It stays empty if no input has kernels that wait for the link step, or
+  /// replaces a library function.
   explicit LinkInputs(llvm::ArrayRef<std::string> LinkerArguments);
 
   /// Takes the object that defines `Symbol`, and all that it needs in turn.
@@ -41,13 +42,17 @@ public:
   /// In the order of taking. Grows with `require`.
   const std::vector<const InputObject *> &taken() const { return Taken; }
 
+  /// The library functions of which some input has its own version.
+  const std::vector<std::string> &replaced() const { return Replaced; }
+
 private:
   struct Definition {
     InputObject *Object = nullptr;
-    bool Weak = false;
+    bool Weak = false, Shared = false;
   };
 
   void addFile(llvm::MemoryBufferRef File, bool Whole);
+  void addSharedLibrary(llvm::MemoryBufferRef Bytes);
   void addObject(llvm::MemoryBufferRef Bytes, std::string Name, bool Lazy);
 
   std::vector<std::shared_ptr<void>> Storage;
@@ -55,6 +60,8 @@ private:
   llvm::StringMap<Definition> Definitions;
   /// Further strong definitions, which win if their member is taken for another symbol.
   llvm::StringMap<std::vector<const InputObject *>> Strong;
+  llvm::StringSet<> Wrapped;
+  std::vector<std::string> Replaced;
   std::vector<const InputObject *> Taken;
   /// How many of `Taken` have had their needs met.
   std::size_t Satisfied = 0;

@@ -1,5 +1,7 @@
 #include "link/Link.h"
 
+#include "ir/Reach.h"
+#include "ir/Source.h"
 #include "link/Inputs.h"
 #include "object/Image.h"
 #include "pipeline/Pipeline.h"
@@ -105,6 +107,30 @@ Error finishImage(const InputObject &Object, StringRef FileId, LinkInputs &Input
   return Error::success();
 }
 
+/// A kernel that was finished with its own file has cxo's version of each library function.
+void refuseReplaced(const InputObject &Object, const LinkInputs &Inputs, const StringSet<> &FinishedHere,
+                    LinkAdditions &Added) {
+  Sources Open(Inputs);
+  for (const SourceModule &File : Open.filesOf(Object)) {
+    if (FinishedHere.contains(File.FileId))
+      continue;
+    ReferenceGraph Graph;
+    for (Function &F : *File.IR) {
+      const std::optional<KernelInfo> Info = loadKernelInfo(F);
+      for (const std::string &Name : Inputs.replaced()) {
+        Function *Used = File.IR->getFunction(Name);
+        const InputObject *Definer = Inputs.definerOf(Name);
+        if (Info && Used && Used->isDeclaration() && Definer && Definer->Taken && Graph.reachableFrom({&F}).contains(Used))
+          Added.Diagnostics.push_back(
+              {Severity::Error, Info->Where,
+               "kernel '" + Info->Name + "' calls the library's '" + readableName(Name) +
+                   "', but the host would call the program's own, from another file",
+               {{{}, "give the program's function another name, or define it in the kernel's file"}}});
+      }
+    }
+  }
+}
+
 } // namespace
 
 Expected<LinkAdditions> finishKernels(ArrayRef<std::string> LinkerArguments, Observer *Watcher) {
@@ -120,6 +146,9 @@ Expected<LinkAdditions> finishKernels(ArrayRef<std::string> LinkerArguments, Obs
         if (Error Failure = finishImage(Object, Symbol, Inputs, Added, Watcher))
           return Failure;
   }
+  if (!Inputs.replaced().empty())
+    for (const InputObject *Object : Inputs.taken())
+      refuseReplaced(*Object, Inputs, Finished, Added);
   return Added;
 }
 

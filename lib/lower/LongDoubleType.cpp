@@ -39,6 +39,8 @@ private:
       return Old;
     if (Old->isArrayTy())
       return ArrayType::get(Parts.front(), Old->getArrayNumElements());
+    if (auto *Vector = dyn_cast<VectorType>(Old))
+      return VectorType::get(Parts.front(), Vector);
     if (Old->isFunctionTy())
       return FunctionType::get(Parts.front(), ArrayRef(Parts).drop_front(),
                                Old->isFunctionVarArg());

@@ -1,5 +1,6 @@
 #include "object/Payload.h"
 
+#include "ir/Marks.h"
 #include "support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -57,6 +58,11 @@ void embedPayload(Module &Host, StringRef Bitcode, StringRef FileId) {
   Var->setMetadata(LLVMContext::MD_exclude, MDNode::get(Host.getContext(), {}));
   Var->setNoSanitizeMetadata();
   appendToCompilerUsed(Host, {Var});
+
+  for (Function &F : Host)
+    if (F.hasFnAttribute(mark::Replacement))
+      GlobalAlias::create(GlobalValue::WeakAnyLinkage, ReplacementPrefix + F.getName(), &F)
+          ->setVisibility(GlobalValue::HiddenVisibility);
 }
 
 Expected<std::vector<Payload>> readPayloads(StringRef Section) {

@@ -26,6 +26,9 @@ inline constexpr llvm::StringLiteral PayloadSection = ".cxo.bitcode";
 /// Another linker thus names the remedy in its error.
 inline constexpr llvm::StringLiteral ImagePrefix = "link_with_cxo_to_finish_kernels.";
 
+/// An object that has its own version of a library function defines this, followed by the name.
+inline constexpr llvm::StringLiteral ReplacementPrefix = "cxo.replaces.";
+
 struct Payload {
   std::string FileId;
   std::uint64_t Size = 0;

@@ -34,6 +34,12 @@ bool isInSystemLibraries(StringRef Symbol) {
   return llvm::any_of(Libraries, [&](void *Handle) { return dlsym(Handle, Name.c_str()); });
 }
 
+/// A program's own allocator is for the host's memory.
+bool managesHeap(StringRef Symbol) {
+  return Symbol.ends_with("alloc") || Symbol.ends_with("memalign") || Symbol == "free" ||
+         llvm::is_contained({"_Znw", "_Zna", "_Zdl", "_Zda"}, Symbol.take_front(4));
+}
+
 class Annotator {
 public:
   Annotator(llvm::Module &M, CodeGenerator &Generator, ASTContext &Context)
@@ -95,6 +101,8 @@ private:
       F.setDoesNotReturn();
     if (F.isDeclaration())
       return;
+    if (F.hasExternalLinkage() && !managesHeap(F.getName()) && isInSystemLibraries(F.getName()))
+      F.addFnAttr(mark::Replacement);
     if (F.hasFnAttribute(llvm::Attribute::NoInline) &&
         !(Declared && Declared->hasAttr<NoInlineAttr>()))
       F.addFnAttr(mark::Inlinable);

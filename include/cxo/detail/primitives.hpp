@@ -7,6 +7,10 @@
 // Strings and flags must be constants once `CXO_INLINE` functions have been inlined.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "cxo's headers need C++20 or later"
+#endif
+
 #include <cstddef>
 #include <cstdint>
 
