@@ -7,8 +7,8 @@
 #include "pipeline/Pipeline.h"
 #include "support/File.h"
 
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Signals.h"
 

@@ -51,8 +51,10 @@ std::unique_ptr<CompilerInstance> makeCompiler(ArrayRef<std::string> Args) {
 
 bool generatesCodeFromSource(const FrontendOptions &Options) {
   const Language From = Options.DashX.getLanguage();
-  return (From == Language::CXX || From == Language::C || Options.DashX.getFormat() == InputKind::Precompiled) && Options.ASTMergeFiles.empty() &&
-         !Options.FixAndRecompile && !Options.EmitSymbolGraph && !Options.UseClangIRPipeline &&
+  return (From == Language::CXX || From == Language::C ||
+          Options.DashX.getFormat() == InputKind::Precompiled) &&
+         Options.ASTMergeFiles.empty() && !Options.FixAndRecompile && !Options.EmitSymbolGraph &&
+         !Options.UseClangIRPipeline &&
          llvm::is_contained(
              {frontend::EmitObj, frontend::EmitAssembly, frontend::EmitBC, frontend::EmitLLVM},
              Options.ProgramAction);

@@ -61,8 +61,9 @@ Error describeFailure(const PtxJob &Job, const std::string &Ptxas, const Process
     return Unfit;
   if (StringRef(Result.Stderr).contains("is not defined for option 'gpu-name'"))
     return failure("'" + Ptxas + "' does not know " + Job.Arch.name() + "\nhelp: " +
-                   (Job.Arch.Number < 75 ? "CUDA 13 starts at sm_75, so set CUDA_HOME to a CUDA 12 toolkit"
-                                         : "set CUDA_HOME to a CUDA toolkit that has it"));
+                   (Job.Arch.Number < 75
+                        ? "CUDA 13 starts at sm_75, so set CUDA_HOME to a CUDA 12 toolkit"
+                        : "set CUDA_HOME to a CUDA toolkit that has it"));
   std::string Message = "'" + Ptxas + "' " + Result.describeEnd() + " on the kernels of '" +
                         Job.File + "' for " + Job.Arch.name() + "\n";
   unsigned Shown = 0;

@@ -36,7 +36,8 @@ struct LinkLine {
 std::string findLibrary(StringRef Name, ArrayRef<std::string> Folders, bool Static) {
   const bool Exact = Name.consume_front(":");
   for (const std::string &Folder : Folders) {
-    if (std::string Path = joinPath(Folder, "lib" + Name + ".so"); !Exact && !Static && sys::fs::exists(Path))
+    if (std::string Path = joinPath(Folder, "lib" + Name + ".so");
+        !Exact && !Static && sys::fs::exists(Path))
       return Path;
     if (std::string Path = joinPath(Folder, Exact ? Name.str() : ("lib" + Name + ".a").str());
         sys::fs::exists(Path))
@@ -140,7 +141,9 @@ LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments) {
     const bool Shared = identify_magic(Bytes) == file_magic::elf_shared_object;
     if (!isObject(Bytes) && identify_magic(Bytes) != file_magic::archive && !Shared)
       continue;
-    MayWait = MayWait || (!Shared && (Bytes.starts_with(object::ThinArchiveMagic) || Bytes.contains(ImagePrefix) || Bytes.contains(ReplacementPrefix)));
+    MayWait =
+        MayWait || (!Shared && (Bytes.starts_with(object::ThinArchiveMagic) ||
+                                Bytes.contains(ImagePrefix) || Bytes.contains(ReplacementPrefix)));
     Files.emplace_back(**File, Named.Whole);
     Storage.emplace_back(std::move(*File));
   }
@@ -178,11 +181,14 @@ void LinkInputs::addSharedLibrary(MemoryBufferRef Bytes) {
   const auto File = expectedToOptional(object::ObjectFile::createELFObjectFile(Bytes));
   if (!File)
     return;
-  InputObject &Library = Objects.emplace_back(InputObject{Bytes.getBufferIdentifier().str(), Bytes, {}, true});
+  InputObject &Library =
+      Objects.emplace_back(InputObject{Bytes.getBufferIdentifier().str(), Bytes, {}, true});
   // Like weak definitions, these yield to an object's and keep archives' members out.
-  for (const object::SymbolRef Each : cast<object::ELFObjectFileBase>(**File).getDynamicSymbolIterators())
+  for (const object::SymbolRef Each :
+       cast<object::ELFObjectFileBase>(**File).getDynamicSymbolIterators())
     if (!(expectedToOptional(Each.getFlags()).value_or(0) & object::SymbolRef::SF_Undefined))
-      Definitions.try_emplace(expectedToOptional(Each.getName()).value_or(""), Definition{&Library, true, true});
+      Definitions.try_emplace(expectedToOptional(Each.getName()).value_or(""),
+                              Definition{&Library, true, true});
 }
 
 void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {

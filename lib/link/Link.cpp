@@ -108,8 +108,8 @@ Error finishImage(const InputObject &Object, StringRef FileId, LinkInputs &Input
 }
 
 /// A kernel that was finished with its own file has cxo's version of each library function.
-void refuseReplaced(const InputObject &Object, const LinkInputs &Inputs, const StringSet<> &FinishedHere,
-                    LinkAdditions &Added) {
+void refuseReplaced(const InputObject &Object, const LinkInputs &Inputs,
+                    const StringSet<> &FinishedHere, LinkAdditions &Added) {
   Sources Open(Inputs);
   for (const SourceModule &File : Open.filesOf(Object)) {
     if (FinishedHere.contains(File.FileId))
@@ -120,12 +120,15 @@ void refuseReplaced(const InputObject &Object, const LinkInputs &Inputs, const S
       for (const std::string &Name : Inputs.replaced()) {
         Function *Used = File.IR->getFunction(Name);
         const InputObject *Definer = Inputs.definerOf(Name);
-        if (Info && Used && Used->isDeclaration() && Definer && Definer->Taken && Graph.reachableFrom({&F}).contains(Used))
+        if (Info && Used && Used->isDeclaration() && Definer && Definer->Taken &&
+            Graph.reachableFrom({&F}).contains(Used))
           Added.Diagnostics.push_back(
-              {Severity::Error, Info->Where,
+              {Severity::Error,
+               Info->Where,
                "kernel '" + Info->Name + "' calls the library's '" + readableName(Name) +
                    "', but the host would call the program's own, from another file",
-               {{{}, "give the program's function another name, or define it in the kernel's file"}}});
+               {{{},
+                 "give the program's function another name, or define it in the kernel's file"}}});
       }
     }
   }

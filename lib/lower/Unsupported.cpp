@@ -12,10 +12,14 @@ namespace {
 
 bool isQuad(const Value *V) { return V->getType()->getScalarType()->isFP128Ty(); }
 
-bool computesWithQuad(const Instruction &I) {
+bool isLongDoubleVector(const Value *V) {
+  return V->getType()->isVectorTy() && V->getType()->getScalarType()->isX86_FP80Ty();
+}
+
+bool computesWith(const Instruction &I, bool (*IsKind)(const Value *)) {
   const bool Computes = isa<BinaryOperator, UnaryOperator, FCmpInst, IntrinsicInst>(I) ||
                         (isa<CastInst>(I) && !isa<BitCastInst>(I));
-  return Computes && (isQuad(&I) || any_of(I.operand_values(), isQuad));
+  return Computes && (IsKind(&I) || any_of(I.operand_values(), IsKind));
 }
 
 bool isWideAtomic(const Instruction &I) {
@@ -53,7 +57,9 @@ bool needsHostMachine(const Instruction &I) {
 
 void refuseUnsupported(Module &M, Unit &) {
   for (Instruction *I : instructionsOf(M)) {
-    if (computesWithQuad(*I))
+    if (computesWith(*I, isLongDoubleVector))
+      refuse(*I, "arithmetic on a vector of 'long double' cannot run in a kernel", "use an array");
+    else if (computesWith(*I, isQuad))
       refuse(*I, "arithmetic on '__float128' cannot run in a kernel",
              "use 'double' or 'long double'");
     else if (isWideAtomic(*I))
