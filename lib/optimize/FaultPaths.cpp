@@ -1,13 +1,14 @@
-// `ptxas` leaves the call that reports a fault in the middle of the code that it guards. With one
-// such call in a function, each check is a branch that is not taken.
+// Each call that reports a fault is some ten instructions, which `ptxas` leaves in the middle of
+// the code that they guard. Checks outside loops can share one. In a loop, setting up the shared
+// call's arguments would cost each iteration more than the jump over its own.
 //
 //   if (a) report(1, i, n); ... if (b) report(2, j, m);   =>   if (a) goto fault; ... if (b) ...
 #include "ir/Checks.h"
+#include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -45,9 +46,16 @@ void joinFaultPaths(Module &M, Unit &U) {
   if (U.Options.OptLevel == 0)
     return;
   for (Function &F : M) {
+    if (none_of(instructions(F), isFault))
+      continue;
+    DenseSet<const BasicBlock *> FromLoops;
+    const DenseSet<const BasicBlock *> Looping = blocksInCycles(F);
+    for (BasicBlock &Block : F)
+      if (const std::optional<Check> Found = checkAt(Block); Found && Looping.contains(&Block))
+        FromLoops.insert(Found->Fault->getParent());
     MapVector<Value *, SmallVector<CallBase *>> ByCallee;
     for (Instruction &I : instructions(F))
-      if (isFault(I) && isa<UnreachableInst>(I.getNextNode()))
+      if (isFault(I) && isa<UnreachableInst>(I.getNextNode()) && !FromLoops.contains(I.getParent()))
         ByCallee[cast<CallBase>(I).getCalledOperand()].push_back(cast<CallBase>(&I));
     for (const auto &[Callee, Faults] : ByCallee)
       if (Faults.size() > 1)

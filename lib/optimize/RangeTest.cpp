@@ -78,6 +78,36 @@ void collectComparisons(Value *Condition, bool Truth, SmallVectorImpl<Comparison
     Found.append({{Known.Holds, A, Known.Right}, {Known.Holds, B, Known.Right}});
 }
 
+/// A sum, taken apart.
+struct Terms {
+  explicit Terms(Value &Sum) : Number(Sum.getType()->getIntegerBitWidth(), 0) { add(&Sum, 4); }
+
+  /// Returns whether all of `Part` was among these.
+  bool remove(const Terms &Part) {
+    Number -= Part.Number;
+    return all_of(Part.Values, [&](Value *V) {
+      auto *Found = find(Values, V);
+      return Found != Values.end() && Values.erase(Found);
+    });
+  }
+
+  SmallVector<Value *> Values;
+  APInt Number;
+
+private:
+  void add(Value *V, unsigned Depth) {
+    Value *X = nullptr, *Y = nullptr;
+    if (const auto *Known = dyn_cast<ConstantInt>(V)) {
+      Number += Known->getValue();
+    } else if (Depth > 0 && match(V, m_AddLike(m_Value(X), m_Value(Y)))) {
+      add(X, Depth - 1);
+      add(Y, Depth - 1);
+    } else {
+      Values.push_back(V);
+    }
+  }
+};
+
 /// One axis of a thread's place or of the launch's shape.
 struct Coordinate {
   enum Kind : unsigned { Thread, BlockSize, Block, GridSize } What;
@@ -143,11 +173,25 @@ private:
 
   /// Adds what holds if `From` goes on to `To`. Checks are left out, since another slice's size
   /// says little about an index.
-  static void collectOnEdge(BasicBlock &From, BasicBlock *To, SmallVectorImpl<Comparison> &Found) {
+  void collectOnEdge(BasicBlock &From, BasicBlock *To, SmallVectorImpl<Comparison> &Found) {
     const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
-    if (Branch && Branch->isConditional() && Branch->getSuccessor(0) != Branch->getSuccessor(1) &&
-        !checkAt(From))
-      collectComparisons(Branch->getCondition(), Branch->getSuccessor(0) == To, Found);
+    if (!Branch || !Branch->isConditional() || Branch->getSuccessor(0) == Branch->getSuccessor(1) ||
+        checkAt(From))
+      return;
+    const bool Truth = Branch->getSuccessor(0) == To;
+    collectComparisons(Branch->getCondition(), Truth, Found);
+
+    // Where `a` has been branched on already, `a && b` may have become a phi of `b` and false.
+    auto *Phi = dyn_cast<PHINode>(Branch->getCondition());
+    if (!Phi || Phi->getNumIncomingValues() != 2 || ++Steps > MostSteps)
+      return;
+    for (const unsigned Way : {0, 1})
+      if (Phi->getIncomingValue(1 - Way) == B.getInt1(!Truth) &&
+          !Site.Tree.dominates(Phi->getParent(), Phi->getIncomingBlock(Way))) {
+        collectComparisons(Phi->getIncomingValue(Way), Truth, Found);
+        collectAbove(Phi->getIncomingBlock(Way),
+                     Site.Tree.getNode(Phi->getParent())->getIDom()->getBlock(), Found);
+      }
   }
 
   /// Adds what holds in `Block`, from the branches between it and its dominator `Top`.
@@ -319,10 +363,14 @@ private:
     return {};
   }
 
-  /// A bound that conditions and clamps put on `V`, whatever it is computed from; or null.
+  /// A bound that conditions and clamps put on `V`, whatever it is computed from; or null. There is
+  /// always an unsigned lower one.
   Value *limit(Value *V, bool Signed, bool Upper) {
-    if (Value *Known = fixed(V); Known || ++Steps > MostSteps)
+    if (Value *Known = fixed(V))
       return Known;
+    Value *Trivial = Signed || Upper ? nullptr : number(V, 0);
+    if (++Steps > MostSteps)
+      return Trivial;
     for (const Comparison &Guard : Guards) {
       if (Guard.Left != V || ICmpInst::isEquality(Guard.Holds) ||
           CmpInst::isSigned(Guard.Holds) != Signed ||
@@ -334,6 +382,8 @@ private:
                    ? B.CreateAdd(Other, number(V, Upper ? -1 : 1))
                    : Other;
     }
+    if (isa<ZExtInst>(V) && !Signed && !Upper)
+      return B.CreateZExt(limit(cast<Instruction>(V)->getOperand(0), false, false), V->getType());
     if (auto *Clamp = dyn_cast<MinMaxIntrinsic>(V); Clamp && Clamp->isSigned() == Signed) {
       Value *X = limit(Clamp->getLHS(), Signed, Upper), *Y = limit(Clamp->getRHS(), Signed, Upper);
       if (X && Y)
@@ -347,7 +397,7 @@ private:
         if (Value *Y = inArm(*Choice, false, Limit))
           return extreme(settled(X), settled(Y), Signed, Upper);
     }
-    return Signed || Upper ? nullptr : number(V, 0);
+    return Trivial;
   }
 
   Range rangeOf(Value *V) {
@@ -370,17 +420,48 @@ private:
     if (Lower && Upper)
       return between(Lower, Upper);
     Range R = computedRange(V);
-    if (R && Upper) {
+    if (!R)
+      return {};
+    if (Upper) {
       Value *Greatest = extreme(ends(R, true).Greatest, Upper, true, false);
-      return between(extreme(R.First, Greatest, true, false), Greatest);
+      R = between(extreme(R.First, Greatest, true, false), Greatest);
+    } else if (Lower) {
+      Value *Least = extreme(R.First, Lower, true, true);
+      R = between(Least, extreme(ends(R, true).Greatest, Least, true, true));
     }
-    const bool Signed = Lower;
-    if (!Lower)
-      Lower = limit(V, false, false);
-    if (!R || (!Signed && match(Lower, m_Zero())))
+    Lower = limit(V, false, false);
+    if (match(Lower, m_Zero()))
       return R;
-    Value *Least = extreme(R.First, Lower, Signed, true);
-    return between(Least, extreme(ends(R, Signed).Greatest, Least, Signed, true));
+    // This is often `x != 0`, which says nothing of a range that crosses zero.
+    Value *Greatest = B.CreateAdd(R.First, R.Span);
+    Value *Least = extreme(extreme(R.First, Lower, false, true), Greatest, false, false);
+    return between(B.CreateSelect(atMost(R.First, Greatest, false), Least, R.First), Greatest);
+  }
+
+  /// LLVM regroups sums, and so parts a guarded `k + x` from the index `row + k + x`. This finds
+  /// the one within the other.
+  Range regrouped(Value &Whole) {
+    const Terms All(Whole);
+    for (const Comparison &Guard : to_vector(Guards)) {
+      if (!match(Guard.Left, m_AddLike(m_Value(), m_Value())) || Guard.Left == &Whole ||
+          Guard.Left->getType() != Whole.getType() || ICmpInst::isEquality(Guard.Holds) ||
+          !Ranges.lookup_or(Guard.Left, point(&Whole)) || !fixed(Guard.Right))
+        continue;
+      Terms Rest = All;
+      const Terms Part(*Guard.Left);
+      if (!Rest.remove(Part) || (Part.Values.size() < 2 && !Rest.Number.isZero()))
+        continue;
+      Rest.Values.append({Guard.Left, ConstantInt::get(Whole.getType(), Rest.Number)});
+      Range Total = point(number(&Whole, 0));
+      for (Value *Term : Rest.Values) {
+        const Range R = rangeOf(Term);
+        if (!R)
+          return {};
+        Total = sum(Total, R);
+      }
+      return Total;
+    }
+    return {};
   }
 
   Range computedRange(Value *V) {
@@ -453,6 +534,9 @@ private:
       for (const auto [Carried, Offset] : {std::pair(Left, Right), std::pair(Right, Left)})
         if (const Range R = belowBound(*Carried, Offset))
           return R;
+    if (match(&I, m_AddLike(m_Value(), m_Value())))
+      if (const Range R = regrouped(I))
+        return R;
     const Range X = rangeOf(Left), Y = X ? rangeOf(Right) : X;
     if (!Y)
       return {};
