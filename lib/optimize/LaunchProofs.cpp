@@ -129,6 +129,12 @@ void proveChecksAtLaunch(Module &M, Unit &U) {
   if (Host->empty())
     return;
   runLlvmPasses(*Host, U, "function(early-cse,adce),globaldce");
+  // They are short and have no loops, so compiling them well would gain a launch little.
+  for (Function &Proof : *Host)
+    if (!Proof.isDeclaration()) {
+      Proof.addFnAttr(Attribute::NoInline);
+      Proof.addFnAttr(Attribute::OptimizeNone);
+    }
   U.LaunchCode.push_back(Host);
 }
 
