@@ -91,6 +91,8 @@ bool compileWithKernels(CompilerInstance &Compiler, DeviceOptions Options, Obser
   DiagnosticsEngine &Engine = Compiler.getDiagnostics();
   CodeGen.PassBuilderCallbacks.push_back(hookPipeline(
       [&](llvm::Module &M) {
+        if (CodeGen.OptimizationLevel > 0 && !CodeGen.UnrollLoops)
+          liftUnrollBans(M);
         annotateModule(M, *static_cast<CodeGenAction &>(*Action).getCodeGenerator(),
                        Compiler.getASTContext());
         if (Engine.hasErrorOccurred())

@@ -1,5 +1,6 @@
 #include "compile/Hooks.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 
@@ -37,6 +38,19 @@ std::function<void(PassBuilder &)> hookPipeline(ModuleHook First, ModuleHook Las
               Passes.addPass(HookPass(End));
             });
       };
+}
+
+void liftUnrollBans(Module &M) {
+  DenseMap<MDNode *, MDNode *> Lifted;
+  for (Function &F : M)
+    for (BasicBlock &Block : F)
+      if (MDNode *Hints = Block.getTerminator()->getMetadata(LLVMContext::MD_loop)) {
+        MDNode *&New = Lifted[Hints];
+        if (!New)
+          New = makePostTransformationMetadata(M.getContext(), Hints, {"llvm.loop.unroll.disable"},
+                                               {});
+        Block.getTerminator()->setMetadata(LLVMContext::MD_loop, New);
+      }
 }
 
 void discardCode(Module &M) {

@@ -16,6 +16,10 @@ using ModuleHook = std::function<void(llvm::Module &)>;
 /// sanitizers. Each runs once.
 std::function<void(llvm::PassBuilder &)> hookPipeline(ModuleHook First, ModuleHook Last);
 
+/// At -O1 Clang forbids each loop to be unrolled, which would bind kernels too. The host's pipeline
+/// leaves loops alone without being told.
+void liftUnrollBans(llvm::Module &M);
+
 /// After an error, spares Clang the work of generating code that it will throw away.
 void discardCode(llvm::Module &M);
 
