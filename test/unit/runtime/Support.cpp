@@ -25,8 +25,8 @@ std::size_t allocations() { return Allocations; }
 Program &Program::make(std::uint32_t Flags, abi::CpuEntry Cpu) {
   static constexpr std::array<abi::Param, 2> Params = {{{"in", 16, 8}, {"out", 16, 8}}};
   static constexpr std::array<abi::SliceField, 2> Slices = {
-      {{"in", sizeof(int), 0, 0, abi::SliceKind::ReadOnly},
-       {"out", sizeof(int), 1, 0, abi::SliceKind::Writable}}};
+      {{"in", sizeof(int), 0, 0, abi::SliceKind::ReadOnly, 0},
+       {"out", sizeof(int), 1, 0, abi::SliceKind::Writable, 0}}};
   static constexpr std::array<abi::Site, 2> Sites = {
       {{"a.cpp", "", 12, detail::site_kind::bounds}, {"a.cpp", "", 34, detail::site_kind::wait}}};
   static auto *All = new std::deque<Program>;
