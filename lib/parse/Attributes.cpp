@@ -9,6 +9,8 @@
 #include "clang/Sema/ParsedAttr.h"
 #include "clang/Sema/Sema.h"
 
+#include <cstring>
+
 using namespace clang;
 
 namespace cxo {
@@ -34,7 +36,8 @@ public:
   FunctionAttribute(const char *Scoped, unsigned Required, unsigned Optional)
       : Name(StringRef(Scoped).split("::").second),
         // Clang drops the arguments of an attribute whose unscoped spelling it does not know.
-        Names{{ParsedAttr::AS_CXX11, Scoped}, {ParsedAttr::AS_CXX11, Name.data()}} {
+        Names{{ParsedAttr::AS_CXX11, Scoped},
+              {ParsedAttr::AS_CXX11, std::strrchr(Scoped, ':') + 1}} {
     Spellings = ArrayRef(Names).take_front(Required + Optional ? 2 : 1);
     NumArgs = Required;
     OptArgs = Optional;
