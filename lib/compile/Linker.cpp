@@ -67,7 +67,7 @@ Error executeAtomically(Words Command, const TempFolder &Scratch) {
     return execute(std::move(Command), Scratch);
 
   // The same name in a new folder, since a library without a soname records its own.
-  const std::string Output = Flag[1];
+  const std::string Output = std::move(Flag[1]);
   SmallString<128> Folder;
   if (const std::error_code Code = sys::fs::createUniqueDirectory(
           joinPath(sys::path::parent_path(absolutePath(Output)), ".cxo-link"), Folder))
