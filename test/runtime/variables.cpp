@@ -34,7 +34,7 @@ int main() {
   auto first = cxo::buffer<int>::zeroed(s, 5), second = cxo::buffer<int>::zeroed(s, 5);
   cxo::launch<read_all>(s, {}, first);
   // The compiler cannot see this write, which it would refuse.
-  std::sscanf("2", "%d", &setting);
+  std::sscanf("2", "%d", &setting); // NOLINT(bugprone-unchecked-*)
   weights.write(s, {8, 9});
   counter.write(s, counter.read(s) + 10);
   cxo::launch<read_all>(s, {}, second);

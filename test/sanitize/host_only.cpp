@@ -1,10 +1,14 @@
 // The checks change neither what is refused nor what is not.
-// RUN: %checked -DFLAG=0 %s -o %t
+// RUN: %checked %s -o %t
 // RUN: %t
 // RUN: not %checked -DFLAG=1 %s -o %t 2>&1 | FileCheck %s
 #include <cxo/cxo.hpp>
 
 #include <cstdio>
+
+#ifndef FLAG
+#define FLAG 0
+#endif
 
 // Only the optimiser sees that the flag read is the one written, and not across a check.
 [[cxo::kernel]] void log_if(int *flag, const int *other) {

@@ -95,7 +95,7 @@ int first_letter = 1;
 
 // No bug: the optimiser must not mix up a copy and its source, nor a check count as an escape.
 [[cxo::kernel]] void local_copies(bool, slice<int> data) {
-  char letters[] = "abcdefghijklmnopqrstuvwxyz";
+  unsigned char letters[] = "abcdefghijklmnopqrstuvwxyz";
   letters[first_letter] = 'A';
   data[0] = letters[data[1]];
 }
@@ -183,7 +183,7 @@ int main(int argc, char **) {
   test.run<dynamic_overrun>({.grid = {1}, .block = {32}, .shared_bytes = test.bug ? 32U : 128U});
   test.on_zeros<early_visit>(2, 1);
   test.on_zeros<local_overrun>(1, 1);
-  std::sscanf("2", "%d", &first_letter);
+  std::sscanf("2", "%d", &first_letter); // NOLINT(bugprone-unchecked-*)
   test.on_zeros<local_copies>(1, 1);
   test.on_zeros<lent_local>(1, 2);
   test.on_zeros<table_overrun>(1, 4);

@@ -50,7 +50,7 @@ using cxo::slice;
 [[cxo::kernel]] void grown(bool bug, slice<int> data) {
   auto *values = static_cast<int *>(std::malloc(8));
   values[0] = 1;
-  values = static_cast<int *>(std::realloc(values, 64));
+  values = static_cast<int *>(std::realloc(values, 64)); // NOLINT(bugprone-suspicious-realloc-*)
   data[0] = values[bug];
   std::free(values);
 }

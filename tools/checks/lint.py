@@ -75,7 +75,7 @@ def clang_tidy(request: Request) -> list[Command]:
     database = json.loads((request.build / "compile_commands.json").read_text())
     built = {Path(entry["file"]).resolve() for entry in database}
     tidy: Command = ["clang-tidy-22", "--quiet"]
-    for_users = ["-std=gnu++20", "-D__CXO__", "-Iinclude", "-Wno-unknown-attributes"]
+    for_users = ["-std=gnu++20", "-D__CXO__", "-Iinclude", "-I.", "-Wno-unknown-attributes"]
     for_users += ["-isystem", "/usr/include/eigen3"]
 
     commands: list[Command] = []
