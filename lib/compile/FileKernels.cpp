@@ -8,7 +8,6 @@
 #include "support/File.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Signals.h"
 
@@ -19,13 +18,6 @@ using namespace llvm;
 
 namespace cxo {
 namespace {
-
-std::string bitcodeOf(const Module &M) {
-  std::string Bytes;
-  raw_string_ostream Out(Bytes);
-  WriteBitcodeToFile(M, Out);
-  return Bytes;
-}
 
 /// The bitcode that the device stages are working on, if any.
 std::atomic<const std::string *> InProgress;

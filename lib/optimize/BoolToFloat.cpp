@@ -1,5 +1,6 @@
 // `llc` converts a bool to floating point through an integer 0 or 1. `ptxas` 13.0 can drop that
-// conversion, and leave the integer's bits where 1.0 belongs.
+// conversion, and leave the integer's bits where 1.0 belongs. `llc` also converts a signed bit to
+// bfloat16 as 1, not -1.
 //
 //   uitofp i1 %b to float   =>   select %b, 1.0, 0.0
 #include "ir/Rewrite.h"

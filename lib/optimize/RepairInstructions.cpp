@@ -110,20 +110,15 @@ void repairShifts(Module &M) {
   }
 }
 
-/// `llc` converts a signed bit to bfloat16 as 1, not -1, and floating point to a bit by asking
-/// whether it is zero.
+/// `llc` converts floating point to a bit by asking whether it is zero.
 void repairBitConversions(Module &M) {
   for (CastInst *Cast : instructionsOf<CastInst>(M)) {
-    IRBuilder<> B(Cast);
-    Value *From = Cast->getOperand(0);
     Type *To = Cast->getType();
-    if (isa<SIToFPInst>(Cast) && From->getType()->isIntOrIntVectorTy(1)) {
-      replaceAndErase(*Cast,
-                      B.CreateSelect(From, ConstantFP::get(To, -1), ConstantFP::getZero(To)));
-    } else if (isa<FPToSIInst, FPToUIInst>(Cast) && To->isIntOrIntVectorTy(1)) {
-      Value *Whole = B.CreateFPToSI(From, To->getWithNewBitWidth(32));
-      replaceAndErase(*Cast, B.CreateIsNotNull(Whole));
-    }
+    if (!isa<FPToSIInst, FPToUIInst>(Cast) || !To->isIntOrIntVectorTy(1))
+      continue;
+    IRBuilder<> B(Cast);
+    Value *Whole = B.CreateFPToSI(Cast->getOperand(0), To->getWithNewBitWidth(32));
+    replaceAndErase(*Cast, B.CreateIsNotNull(Whole));
   }
 }
 

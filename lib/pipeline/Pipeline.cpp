@@ -42,10 +42,8 @@ public:
   FinishedImage run(SourceModule &Source, SourceFinder OtherFiles) {
     FinishedImage Result;
     if (extract(Source, OtherFiles) && lowerForAnyDevice() && compileForGpus() && compileForCpu() &&
-        awaitGpuCode()) {
-      Result.HasCpuCode = Code.Cpu != nullptr;
+        awaitGpuCode())
       Result.IR = buildImage(U, std::move(Code), Source.FileId, Shared->getContext());
-    }
     // The link step will give the warnings.
     if (!U.Pending || U.failed())
       Result.Diagnostics = std::move(U.Diagnostics);

@@ -15,7 +15,6 @@ struct FinishedImage {
   /// A host module that defines the file's image, by `ImagePrefix` and the file's id. Null after an
   /// error, and if the kernels need other files.
   std::unique_ptr<llvm::Module> IR;
-  bool HasCpuCode = false;
   std::vector<Diagnostic> Diagnostics;
 };
 

@@ -46,11 +46,15 @@ std::string declareForward(StringRef Ptx) {
 
 } // namespace
 
-PtxJob makePtxJob(const Module &M, const Unit &U) {
-  PtxJob Job{U.File, "", *U.Device.Gpu, U.Device.PtxVersion, U.Options};
-  raw_string_ostream Out(Job.Bitcode);
+std::string bitcodeOf(const Module &M) {
+  std::string Bytes;
+  raw_string_ostream Out(Bytes);
   WriteBitcodeToFile(M, Out);
-  return Job;
+  return Bytes;
+}
+
+PtxJob makePtxJob(const Module &M, const Unit &U) {
+  return {U.File, bitcodeOf(M), *U.Device.Gpu, U.Device.PtxVersion, U.Options};
 }
 
 bool raisePtxVersion(std::string &Ptx, VersionTuple Needed) {

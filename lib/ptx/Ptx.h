@@ -22,6 +22,8 @@ struct PtxJob {
   DeviceOptions Options;
 };
 
+std::string bitcodeOf(const llvm::Module &M);
+
 PtxJob makePtxJob(const llvm::Module &M, const Unit &U);
 
 /// If `llc` fails, the error names a file that keeps its input.
