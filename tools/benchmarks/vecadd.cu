@@ -38,5 +38,5 @@ int main() {
     check(cudaGetLastError());
   }
   check(cudaMemcpy(sums.data(), c, elements * sizeof(float), cudaMemcpyDefault));
-  return report(best, host_a, host_b, sums);
+  return report("nvcc", best, host_a, host_b, sums);
 }

@@ -38,14 +38,14 @@ template <class Launch, class Sync> double time_launches(Launch launch, Sync syn
 }
 
 /// Prints the time if every sum is right. Returns the exit status.
-inline int report(double milliseconds, const std::vector<float> &a, const std::vector<float> &b,
-                  const std::vector<float> &sums) {
+inline int report(const char *contender, double milliseconds, const std::vector<float> &a,
+                  const std::vector<float> &b, const std::vector<float> &sums) {
   for (std::size_t i = 0; i < elements; ++i) {
     if (sums[i] != a[i] + b[i]) {
       std::fprintf(stderr, "element %zu is %g, expected %g\n", i, sums[i], a[i] + b[i]);
       return 1;
     }
   }
-  std::printf("%.5f\n", milliseconds);
+  std::printf("vecadd | %s | %.5f\n", contender, milliseconds);
   return 0;
 }

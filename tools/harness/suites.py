@@ -1,0 +1,22 @@
+"""Every suite, in the order in which they run."""
+
+from .kernels import Kernels
+from .programs import Programs
+from .scripts import Checks, LocalScript
+from .suite import Suite
+
+ALL: list[Suite] = [
+    Kernels(),
+    Programs(
+        "vecadd",
+        "Vector add beside nvcc -O3 at its best block size",
+        ["vecadd.cpp", "vecadd.cu", "vecadd.hpp"],
+        targets={"vecadd": 0.97},
+    ),
+    Checks(),
+    LocalScript("cpu", "The CPU device beside threaded loops", ["tools/bench-cpu"]),
+    LocalScript("compile-cases", "Compiling beside Clang", ["tools/bench-compile", "cases"]),
+    LocalScript("compile-scaling", "Compiling many kernels", ["tools/bench-compile", "scaling"]),
+]
+
+SUITES = {suite.name: suite for suite in ALL}
