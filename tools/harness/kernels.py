@@ -12,8 +12,8 @@ PEERS = {"nvcc": [], "restrict": ["-DUSE_RESTRICT"]}
 MEAN_TARGET, LEAST_TARGET, GENERIC_MEAN_TARGET = 1.15, 0.95, 1.0
 # Its sum depends on the order of the atomic additions, which differs from run to run.
 UNORDERED = {"dot"}
-LEGEND = """A speed-up is over the faster of nvcc's builds without and with `__restrict__`. Off, on and
-the warm-up are specialisation's.
+LEGEND = """A speed-up is over the faster of nvcc's builds without and with `__restrict__`.
+Off, on and the warm-up are specialisation's.
 """
 
 
