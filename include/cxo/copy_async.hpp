@@ -4,6 +4,7 @@
 // after that wait, or an mbarrier that tracks the copies.
 #pragma once
 
+#include <cxo/cache_policy.hpp>
 #include <cxo/detail/assembly.hpp>
 #include <cxo/detail/simt.hpp>
 #include <cxo/mbarrier.hpp>
@@ -33,22 +34,25 @@ CXO_INLINE void expect_source_on_cpu(const void *source, std::size_t alignment) 
   expect(is_aligned(source, alignment), "the source of copy_async is misaligned");
 }
 
-template <class T> consteval auto copy_async_text(const char *end) {
+template <class T, class Policy> consteval auto copy_async_text(bool partial) {
   static_assert(std::is_trivially_copyable_v<T> && alignof(T) == sizeof(T) &&
                     (sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16),
                 "copy_async moves 4, 8 or 16 bytes that are aligned to their size, such as a vec");
   // The data is on its way to shared memory, so it skips the first-level cache where it can.
-  return join("cp.async", sizeof(T) == 16 ? ".cg" : ".ca", ".shared.global [%0], [%1], ", sizeof(T),
-              end);
+  return join("cp.async", sizeof(T) == 16 ? ".cg" : ".ca", ".shared.global",
+              policy_qualifier<Policy>, " [%0], [%1], ", sizeof(T), when(partial, ", %3"),
+              policy_operand<Policy>(2));
 }
 
 } // namespace detail
 
 // Starts copying `source`, in global memory, to `target`, in this block's shared memory.
-template <class T> CXO_INLINE void copy_async(T &target, const T &source) noexcept {
+template <class T, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void copy_async(T &target, const T &source, Policy policy = {}) noexcept {
   using namespace detail;
   if (copies_on_gpu()) {
-    emit<copy_async_text<T>(";")>(in_shared(&target), in_global(&source));
+    emit<copy_async_text<T, Policy>(false)>(in_shared(&target), in_global(&source),
+                                            policy.native_handle());
     return;
   }
   expect_shared_on_cpu(&target, sizeof(T));
@@ -59,13 +63,14 @@ template <class T> CXO_INLINE void copy_async(T &target, const T &source) noexce
 
 // The same for the first `bytes` bytes; the rest of `target` becomes zeros. If `bytes` is 0,
 // `source` is not read and may point anywhere.
-template <class T>
-CXO_INLINE void copy_async(T &target, const T *source, std::size_t bytes) noexcept {
+template <class T, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void copy_async(T &target, const T *source, std::size_t bytes,
+                           Policy policy = {}) noexcept {
   using namespace detail;
   expect(bytes <= sizeof(T), "copy_async is asked for more bytes than its target has");
   if (copies_on_gpu()) {
-    emit<copy_async_text<T>(", %2;")>(in_shared(&target), in_global(source),
-                                      static_cast<unsigned>(bytes));
+    emit<copy_async_text<T, Policy>(true)>(in_shared(&target), in_global(source),
+                                           policy.native_handle(), static_cast<unsigned>(bytes));
     return;
   }
   expect_shared_on_cpu(&target, sizeof(T));

@@ -5,7 +5,7 @@
 // Each takes `float`, `double`, `half` or `bfloat16`, or a `vec` of one. None is fused with
 // another. Where a GPU lacks the instruction, several give the same result; so does the CPU device,
 // apart from the approximations and the bits of a NaN. Directed rounding of arithmetic is for
-// device code.
+// device code. From sm_100, `add`, `sub`, `mul` and `fma` take a `vec` of `float` in pairs too.
 #pragma once
 
 #include <cxo/detail/assembly.hpp>
@@ -50,6 +50,14 @@ template <rounded_op Op, fp::mode Mode> struct rounded_arithmetic {
     if (is_brain_float<T>)
       return use_instruction_of(Op == rounded_op::fma ? "80" : "90");
     return use_instruction_of(has(Mode, fp::relu) ? "80" : "70");
+  }
+
+  CXO_INLINE static constexpr bool packs_floats() noexcept {
+    if (Op == rounded_op::div || Op == rounded_op::sqrt || has(Mode, fp::unit) ||
+        !use_instruction_of("100"))
+      return false;
+    __cxo_require("arithmetic on pairs of floats", "100", 86);
+    return true;
   }
 
   template <class T, class... Rest> CXO_INLINE static T instruction(T a, Rest... rest) noexcept {

@@ -16,6 +16,13 @@ namespace cxo::mma {
 struct int4;
 struct uint4;
 struct bit;
+// The same for `float4_e2m1`s that lie two to a byte, as block-scaled products can take them.
+struct float4;
+
+// A byte of such elements, the first in the lowest bits. It is what a `box` of them holds.
+template <class T> struct packed {
+  std::uint8_t bits;
+};
 
 // In `c += a * b`.
 enum class role { a, b, accumulator };
@@ -68,6 +75,27 @@ template <> struct matrix_element<mma::int4> : small_matrix_element<4, true> {};
 template <> struct matrix_element<mma::uint4> : small_matrix_element<4, false> {};
 template <> struct matrix_element<mma::bit> : small_matrix_element<1, false> {};
 
+template <> struct matrix_element<mma::float4> {
+  using value_type = float4_e2m1;
+  static constexpr unsigned bits = 4;
+  static constexpr const char *name = "e2m1";
+
+  CXO_INLINE static constexpr std::uint32_t pack(value_type value) noexcept {
+    return value.bits() & 15U;
+  }
+  CXO_INLINE static constexpr value_type unpack(std::uint32_t word) noexcept {
+    return value_type::from_bits(static_cast<std::uint8_t>(word & 15));
+  }
+};
+
+// The element of a matrix that is stored as T.
+template <class T> struct unpacked : std::type_identity<T> {};
+template <class T> struct unpacked<mma::packed<T>> : std::type_identity<T> {};
+template <class T> using unpacked_t = typename unpacked<T>::type;
+
+template <class T>
+inline constexpr bool is_byte_float = is_narrow_float<T> && matrix_element<T>::bits == 8;
+
 template <class T, class... Options>
 inline constexpr bool is_one_of = (std::is_same_v<T, Options> || ...);
 
@@ -97,7 +125,16 @@ public:
   static constexpr unsigned rows = Rows, columns = Columns;
 
   // In the order in which PTX lists them.
-  register_type registers[Rows * Columns / threads / per_register] = {};
+  register_type registers[Rows * Columns / threads / per_register];
+
+  // An initialiser would be a loop that stays one, and keeps a large fragment out of registers.
+  CXO_INLINE constexpr fragment() noexcept {
+    for (register_type &each : registers) {
+      if (!std::is_constant_evaluated())
+        __cxo_unroll(0);
+      each = {};
+    }
+  }
 
   // The number of elements that a thread holds.
   CXO_INLINE static constexpr unsigned size() noexcept { return Rows * Columns / threads; }
@@ -144,6 +181,21 @@ public:
       __cxo_unroll(0);
       const position p = position_of(i);
       result.set(i, static_cast<value_type>(at(p.row, p.column)));
+    }
+    return result;
+  }
+
+  // Run number `i` of `N` columns, in the rows that this warp holds. Faults if there is no such
+  // run.
+  template <unsigned N>
+    requires(Role != role::b && Columns % N == 0)
+  CXO_INLINE auto piece(unsigned i) const noexcept {
+    detail::expect_index(i, Columns / N);
+    fragment<Role, T, (Rows < 16 ? Rows : 16), N> result;
+    constexpr unsigned count = decltype(result)::size() / per_register;
+    for (unsigned j = 0; j < count; ++j) {
+      __cxo_unroll(0);
+      result.registers[j] = registers[i * count + j];
     }
     return result;
   }

@@ -1,4 +1,4 @@
-// A barrier for all the threads of a launch.
+// Waiting for all the threads of a launch, or of the launch before it.
 #pragma once
 
 #include <cxo/block.hpp>
@@ -45,6 +45,32 @@ CXO_INLINE void sync() noexcept {
     while (((before ^ now) & phase) == 0);
   }
   block::sync();
+}
+
+// Waits until the kernel before this one on the stream has ended, and shows what it wrote.
+//
+// From sm_90, a kernel that calls this may start before that one has ended: CUDA's programmatic
+// dependent launch. Until a thread has made the call, or passed a barrier after one that has, it
+// must not read what earlier kernels write, nor write what they use. Some thread must make the
+// call, or later work on the stream may not wait for them either.
+CXO_INLINE void wait_for_previous() noexcept {
+  using namespace detail;
+  if (!__cxo_arch_in("90"))
+    return;
+  __cxo_uses(waits_for_previous);
+  __cxo_require("a dependent launch", "90", 78);
+  emit<"griddepcontrol.wait;">();
+  // The thread ends as after a fault of its own, and the first one is what gets reported.
+  expect(!__cxo_gpu_stream_faulted(), "an earlier kernel on the stream has faulted");
+}
+
+// Lets a following kernel that calls `wait_for_previous` start, once each block of this one has
+// made this call or ended. It orders no memory.
+CXO_INLINE void let_next_start() noexcept {
+  if (!__cxo_arch_in("90"))
+    return;
+  __cxo_require("a dependent launch", "90", 78);
+  detail::emit<"griddepcontrol.launch_dependents;">();
 }
 
 } // namespace cxo::grid

@@ -140,19 +140,29 @@ private:
 template <class T> struct format_of;
 template <class Format> struct format_of<narrow_float<Format>> : Format {};
 
-// One instruction on values of one type, which is a float or a pair of 16-bit floats.
+// One instruction on values of one type, which is a float or a pair of floats.
 template <text Opcode, class T, class... Rest>
 CXO_INLINE T float_instruction(T first, Rest... rest) noexcept {
   constexpr const char *operands[] = {" %0, %1;", " %0, %1, %2;", " %0, %1, %2, %3;"};
-  return detail::compute<T, join(Opcode, ".", ptx_type<T>, operands[sizeof...(Rest)])>(first,
-                                                                                       rest...);
+  constexpr const char *type = std::is_same_v<T, vec<float, 2>> ? "f32x2" : ptx_type<T>;
+  return detail::compute<T, join(Opcode, ".", type, operands[sizeof...(Rest)])>(first, rest...);
 }
 
-// Applies `Op::apply` to each element, or for 16-bit floats to each pair.
+// Whether one instruction of `Op` takes two elements.
+template <class Op, class T> CXO_INLINE constexpr bool works_in_pairs() noexcept {
+  if constexpr (sixteen_bit_float<T>)
+    return Op::template packs<T>();
+  else if constexpr (std::is_same_v<T, float> && requires { Op::packs_floats(); })
+    return Op::packs_floats();
+  else
+    return false;
+}
+
+// Applies `Op::apply` to each element, or where it can, `Op::instruction` to each pair.
 template <class Op, class T, std::size_t N, class... Rest>
 CXO_INLINE constexpr vec<T, N> in_pairs(vec<T, N> first, Rest... rest) noexcept {
-  if constexpr (sixteen_bit_float<T> && N > 1) {
-    if (Op::template packs<T>()) {
+  if constexpr (sizeof(T) <= 4 && N > 1) {
+    if (works_in_pairs<Op, T>()) {
       for (std::size_t i = 0; i < N; i += 2) {
         const vec<T, 2> pair =
             Op::instruction(vec<T, 2>{first.elements[i], first.elements[i + 1]},

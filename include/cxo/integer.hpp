@@ -132,6 +132,20 @@ CXO_INLINE constexpr detail::dot_result<A, B> dot2_high(A a, B b,
   return detail::dot2<1>(a, b, sum);
 }
 
+// `sum` plus the distances between the four bytes of `a` and those of `b`, modulo 2^32.
+template <detail::word T>
+CXO_INLINE constexpr std::uint32_t sum_distances4(T a, T b, std::uint32_t sum = 0) noexcept {
+  using namespace detail;
+  if (use_instruction())
+    return compute<std::uint32_t, join("vabsdiff4.u32", word_type<T>, word_type<T>,
+                                       ".add %0, %1, %2, %3;")>(a, b, sum);
+  for (unsigned i = 0; i < 4; ++i) {
+    const auto difference = static_cast<std::int32_t>(field<8>(a, i) - field<8>(b, i));
+    sum += static_cast<std::uint32_t>(difference < 0 ? -difference : difference);
+  }
+  return sum;
+}
+
 // The high half of the full product.
 template <class T>
   requires std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)

@@ -3,10 +3,12 @@
 // All 32 lanes of a warp must make each call together.
 //
 //   cxo::mma::a_fragment<cxo::half, 16, 16> a;
-//   cxo::mma::load<cxo::mma::row_major>(a, [&](unsigned r, unsigned c) -> auto & { return t[r][c];
-//   }); cxo::mma::multiply_add(sums, a, b);
+//   const auto at = [&](unsigned r, unsigned c) -> auto & { return tile[r][c]; };
+//   cxo::mma::load<cxo::mma::row_major>(a, at);
+//   cxo::mma::multiply_add(sums, a, b);
 #pragma once
 
+#include <cxo/block_scale.hpp>
 #include <cxo/detail/assembly.hpp>
 #include <cxo/detail/mma_model.hpp>
 #include <cxo/detail/simt.hpp>
@@ -25,9 +27,6 @@ struct mma_form {
   unsigned ptx = 0;
   bool mixed_narrow = false;
 };
-
-template <class T>
-inline constexpr bool is_byte_float = is_narrow_float<T> && matrix_element<T>::bits == 8;
 
 template <class C, class A, class B>
 consteval mma_form integer_mma_form(unsigned m, unsigned k_bits, mma::product product) {
@@ -95,6 +94,37 @@ struct mma_instruction {
   }
 };
 
+// `a` is a fragment or a sparse one.
+template <bool Sparse, class A, class Left, class Scale, unsigned Count, class B, unsigned K>
+CXO_INLINE void multiply_add_scaled(mma::accumulator<float> &c, const Left &a,
+                                    mma::a_scales<Scale, Count> a_scales,
+                                    const mma::b_fragment<B, K, 8> &b,
+                                    mma::b_scales<Scale, Count> b_scales) noexcept {
+  constexpr const char *kind = scaled_kind<A, B, Scale, Count>();
+  static_assert(K * matrix_element<B>::bits == (Sparse ? 512 : 256),
+                "a block-scaled product takes 32 bytes along K, or 64 if `a` is sparse");
+  __cxo_uses(traps_on_fault);
+  if (!on_gpu()) {
+    const from_each_lane all(
+        scaled_operands<Left, mma::b_fragment<B, K, 8>, Scale, Count>{a, b, a_scales, b_scales});
+    return multiply_add_on_cpu<mma::product::plain, 0>(c, all.lanes, warp::lane());
+  }
+  __cxo_require("a block-scaled mma", Sparse && Count > 1 ? "120a,121a" : "120f", 87);
+  constexpr auto instruction =
+      join("mma", when(Sparse, ".sp::ordered_metadata"), ".sync.aligned.m16n8k", K,
+           ".row.col.kind::", kind, ".block_scale.scale_vec::", Count, "X.f32.",
+           matrix_element<A>::name, ".", matrix_element<B>::name,
+           std::is_same_v<Scale, float8_e8m0> ? ".f32.ue8m0" : ".f32.ue4m3", " %0, %1, %2, %0, ",
+           when(Sparse, "%5, 0, "), "%3, {0, 0}, %4, {0, 0};");
+  if constexpr (Sparse)
+    emit<instruction, ptx_volatile | ptx_convergent>(inout(c.registers), a.values.registers,
+                                                     b.registers, a_scales.bytes, b_scales.bytes,
+                                                     a.metadata);
+  else
+    emit<instruction, ptx_volatile | ptx_convergent>(inout(c.registers), a.registers, b.registers,
+                                                     a_scales.bytes, b_scales.bytes);
+}
+
 template <bool Transposed, unsigned Count> consteval auto matrices_suffix() {
   static_assert(Count == 1 || Count == 2 || Count == 4, "1, 2 or 4 matrices move at a time");
   return join(".sync.aligned.m8n8.x", Count, when(Transposed, ".trans"), ".shared.b16");
@@ -103,35 +133,6 @@ template <bool Transposed, unsigned Count> consteval auto matrices_suffix() {
 } // namespace detail
 
 namespace mma {
-
-// An `a` of 16 rows in which at most two of every four adjacent elements of a row are not zero. For
-// `tfloat32` it is one of two, and for 4-bit integers two pairs of four.
-template <class T, unsigned M, unsigned K> struct sparse_fragment {
-  static_assert(M == 16, "a sparse fragment has 16 rows");
-
-  using element_type = T;
-
-  a_fragment<T, M, K / 2> values;
-  // As PTX defines it, with each pair of places in rising order.
-  std::uint32_t metadata = 0x44444444;
-
-  // This thread's share of the matrix whose elements, zeros too, are `at(row, column)`. Faults if
-  // it is not sparse.
-  template <class F> CXO_INLINE static sparse_fragment from(F at) {
-    using layout = detail::sparsity<T, K>;
-    sparse_fragment result = {{}, 0};
-    for (unsigned slot = 0; slot < 8; ++slot)
-      result.metadata |= layout::places_of(layout::described(warp::lane(), slot), at) << 4 * slot;
-    for (unsigned i = 0; i < result.values.size(); ++i) {
-      __cxo_unroll(0);
-      const position p = result.values.position_of(i);
-      const unsigned places = layout::places_of({p.row, layout::chunk_of(p.column)}, at);
-      result.values.set(i, static_cast<typename decltype(values)::value_type>(
-                               at(p.row, layout::full_column(p.column, places))));
-    }
-    return result;
-  }
-};
 
 // c += a * b. docs/device-library.md lists the types and shapes.
 template <product Product = product::plain, class C, class A, class B, unsigned M, unsigned K>
@@ -166,6 +167,21 @@ CXO_INLINE void multiply_add(accumulator<C, 16, 8> &c, const sparse_fragment<A, 
   }
   const from_each_lane all(mma_operands<sparse_fragment<A, 16, K>, b_fragment<B, K, 8>>{a, b});
   multiply_add_on_cpu<Product, Selector>(c, all.lanes, warp::lane());
+}
+
+// c += (a * a_scales) * (b * b_scales), with the types that <cxo/block_scale.hpp> lists. It needs
+// an `a` or `f` architecture of the sm_120 family, and an `a` one for a sparse `a` of `float4`.
+template <class A, class B, unsigned K, class Scale, unsigned Count>
+CXO_INLINE void multiply_add(accumulator<float> &c, const a_fragment<A, 16, K> &a,
+                             a_scales<Scale, Count> left, const b_fragment<B, K, 8> &b,
+                             b_scales<Scale, Count> right) noexcept {
+  detail::multiply_add_scaled<false, A>(c, a, left, b, right);
+}
+template <class A, class B, unsigned K, class Scale, unsigned Count>
+CXO_INLINE void multiply_add(accumulator<float> &c, const sparse_fragment<A, 16, K> &a,
+                             a_scales<Scale, Count> left, const b_fragment<B, K, 8> &b,
+                             b_scales<Scale, Count> right) noexcept {
+  detail::multiply_add_scaled<true, A>(c, a, left, b, right);
 }
 
 // Which elements are adjacent in memory: those of a row, or those of a column.

@@ -26,7 +26,8 @@ enum class swizzle : unsigned { none = 0, bytes_32 = 32, bytes_64 = 64, bytes_12
 // The last dimension runs fastest, and with a swizzle it has that many bytes. Keep it in a
 // `shared_array` or in dynamic shared memory.
 template <class T, swizzle Pattern, unsigned... Extents>
-class alignas(Pattern == swizzle::none ? 128 : 8 * static_cast<unsigned>(Pattern)) box {
+class alignas(Pattern == swizzle::none ? 128 : 8 * static_cast<unsigned>(Pattern))
+    [[gnu::may_alias]] box {
 public:
   using value_type = T;
 
@@ -53,6 +54,18 @@ public:
     requires(sizeof...(Index) == rank)
   CXO_INLINE constexpr const T &operator()(Index... index) const noexcept {
     return elements_[position(static_cast<std::size_t>(index)...)];
+  }
+
+  // Run number `i` of `N` rows of a matrix, as a box of its own. Faults if there is no such run.
+  template <unsigned N>
+    requires(rank == 2)
+  CXO_INLINE auto &rows(unsigned i) noexcept {
+    using part = box<T, Pattern, N, extents[rank - 1]>;
+    static_assert(
+        extents[0] % N == 0 && sizeof(part) == part::size_bytes,
+        "the runs must fill the box, and each have a multiple of 8 swizzled rows or of 128 bytes");
+    detail::expect_index(i, extents[0] / N);
+    return reinterpret_cast<part *>(elements_)[i];
   }
 
   CXO_INLINE constexpr T *data() noexcept { return elements_; }

@@ -1,6 +1,7 @@
 // Short aligned vectors, and loads and stores that move one in a single instruction.
 #pragma once
 
+#include <cxo/cache_policy.hpp>
 #include <cxo/detail/assembly.hpp>
 #include <cxo/detail/simt.hpp>
 #include <cxo/slice.hpp>
@@ -75,6 +76,45 @@ CXO_VEC_OPERATOR(*)
 CXO_VEC_OPERATOR(/)
 #undef CXO_VEC_OPERATOR
 
+namespace detail {
+
+// From sm_90, one instruction takes two 16-bit integers. Otherwise each goes through `plain`. Sums
+// stay apart, since `ptxas` can miscompile `add.s16x2`.
+template <text Opcode, class T, std::size_t N, class F>
+CXO_INLINE constexpr vec<T, N> on_integers(vec<T, N> a, vec<T, N> b, F plain) noexcept {
+  if constexpr (sizeof(T) == 2 && N > 1) {
+    if (use_instruction() && __cxo_arch_in("90")) {
+      __cxo_require("arithmetic on pairs of integers", "90", 80);
+      for (std::size_t i = 0; i < N; i += 2) {
+        const auto pair =
+            compute<vec<T, 2>, join(Opcode, std::is_signed_v<T> ? ".s" : ".u", "16x2 %0, %1, %2;")>(
+                vec<T, 2>{a.elements[i], a.elements[i + 1]},
+                vec<T, 2>{b.elements[i], b.elements[i + 1]});
+        a.elements[i] = pair.elements[0];
+        a.elements[i + 1] = pair.elements[1];
+      }
+      return a;
+    }
+  }
+  for (std::size_t i = 0; i < N; ++i)
+    a.elements[i] = static_cast<T>(plain(a.elements[i], b.elements[i]));
+  return a;
+}
+
+} // namespace detail
+
+// The lesser or the greater of each two integers. For floats, <cxo/fp.hpp> has `min` and `max`.
+template <class T, std::size_t N>
+  requires std::is_integral_v<T>
+CXO_INLINE constexpr vec<T, N> elementwise_min(vec<T, N> a, vec<T, N> b) noexcept {
+  return detail::on_integers<"min">(a, b, [](T x, T y) { return y < x ? y : x; });
+}
+template <class T, std::size_t N>
+  requires std::is_integral_v<T>
+CXO_INLINE constexpr vec<T, N> elementwise_max(vec<T, N> a, vec<T, N> b) noexcept {
+  return detail::on_integers<"max">(a, b, [](T x, T y) { return x < y ? y : x; });
+}
+
 template <class T, std::size_t N> CXO_INLINE constexpr vec<T, N> operator-(vec<T, N> a) noexcept {
   for (T &element : a.elements)
     element = static_cast<T>(-element);
@@ -115,15 +155,17 @@ template <class T> struct access_registers {
 } // namespace detail
 
 // Reads `source`, which must be in global memory, with a hint for the caches.
-template <cache Hint, class T> CXO_INLINE T load(const T &source) noexcept {
+template <cache Hint, class T, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE T load(const T &source, Policy policy = {}) noexcept {
   using namespace detail;
   if (!on_gpu())
     return source;
   constexpr const char *names[] = {".ca", ".cg", ".cs", ".nc"};
   access_registers<T> registers;
-  emit<join("ld.global", names[static_cast<int>(Hint)], access_registers<T>::type, " %0, [%1];"),
+  emit<join("ld.global", names[static_cast<int>(Hint)], policy_qualifier<Policy>,
+            access_registers<T>::type, " %0, [%1]", policy_operand<Policy>(2)),
        Hint == cache::read_only ? ptx_volatile : ptx_ordered>(
-      out(registers.words), in_global(__builtin_addressof(source)));
+      out(registers.words), in_global(__builtin_addressof(source)), policy.native_handle());
   if constexpr (sizeof(T) == 1)
     return detail::bit_cast<T>(static_cast<std::uint8_t>(registers.words[0]));
   else
@@ -131,8 +173,9 @@ template <cache Hint, class T> CXO_INLINE T load(const T &source) noexcept {
 }
 
 // Writes `target`, which must be in global memory, with a hint for the caches.
-template <cache Hint, class T>
-CXO_INLINE void store(T &target, const std::type_identity_t<T> &value) noexcept {
+template <cache Hint, class T, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void store(T &target, const std::type_identity_t<T> &value,
+                      Policy policy = {}) noexcept {
   using namespace detail;
   static_assert(Hint != cache::read_only, "cache::read_only is for loads");
   if (!on_gpu()) {
@@ -142,8 +185,9 @@ CXO_INLINE void store(T &target, const std::type_identity_t<T> &value) noexcept 
   constexpr const char *names[] = {".wb", ".cg", ".cs"};
   access_registers<T> registers = {};
   __builtin_memcpy(registers.words, __builtin_addressof(value), sizeof(T));
-  emit<join("st.global", names[static_cast<int>(Hint)], access_registers<T>::type, " [%0], %1;")>(
-      in_global(__builtin_addressof(target)), registers.words);
+  emit<join("st.global", names[static_cast<int>(Hint)], policy_qualifier<Policy>,
+            access_registers<T>::type, " [%0], %1", policy_operand<Policy>(2))>(
+      in_global(__builtin_addressof(target)), registers.words, policy.native_handle());
 }
 
 // Starts bringing the line of global memory that holds `address` into the second-level cache.

@@ -10,6 +10,8 @@
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 
+#include <cxo/detail/simt.hpp>
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
@@ -84,9 +86,14 @@ void insertCheck(Function &Entry, bool AtOnce) {
 } // namespace
 
 void insertSkipCheck(Module &M, Unit &U) {
-  for (Function *Entry : entryPoints(M))
-    if (!Entry->hasFnAttribute(mark::Foreign))
-      insertCheck(*Entry, U.flagsOf(*Entry) & detail::traps_on_fault);
+  for (Function *Entry : entryPoints(M)) {
+    const bool Together = U.flagsOf(*Entry) & detail::traps_on_fault;
+    // Beside a kernel that still runs, only some threads might see the flag, and the others would
+    // wait for them for ever. Such a kernel tests it after its wait.
+    if (!Entry->hasFnAttribute(mark::Foreign) &&
+        !(Together && (U.flagsOf(*Entry) & detail::waits_for_previous)))
+      insertCheck(*Entry, Together);
+  }
 }
 
 } // namespace cxo

@@ -33,9 +33,12 @@ std::optional<std::string> narrowStore(StringRef Line, bool HasHalves) {
       Tail.count(';') != 1 || !Tail.ends_with(";"))
     return std::nullopt;
 
+  // What is stored may be followed by a cache policy or an mbarrier.
+  const StringRef Operands = Tail.ltrim(", \t");
+  const std::size_t End = Operands.find_first_of(Operands.starts_with("{") ? "}" : ",;");
   std::string Before;
   SmallVector<std::string> Values;
-  for (StringRef Value : split(Tail.trim(", \t{};"), ',')) {
+  for (StringRef Value : split(Operands.take_front(End).ltrim('{'), ',')) {
     Value = Value.trim();
     const unsigned Width = widthOf(Value);
     if (Width <= Stored || (Width == 16 && !HasHalves)) {
@@ -54,7 +57,7 @@ std::optional<std::string> narrowStore(StringRef Line, bool HasHalves) {
     return std::nullopt;
   const std::string List = join(Values, ", ");
   return "\t{ " + Before + Head.str() + "], " + (Values.size() > 1 ? "{" + List + "}" : List) +
-         "; }";
+         Operands.substr(End).ltrim('}').str() + " }";
 }
 
 /// `ptxas` keeps a 16-bit negation in 32 bits, and then takes -(-32768) for 32768.

@@ -2,6 +2,7 @@
 // out its own share of the result.
 #pragma once
 
+#include <cxo/block_scale.hpp>
 #include <cxo/detail/simt.hpp>
 #include <cxo/detail/sparsity.hpp>
 #include <cxo/fragment.hpp>
@@ -25,6 +26,13 @@ template <class T> struct from_each_lane {
 template <class A, class B> struct mma_operands {
   A a;
   B b;
+};
+
+template <class A, class B, class Scale, unsigned Count> struct scaled_operands {
+  A a;
+  B b;
+  mma::a_scales<Scale, Count> a_scales;
+  mma::b_scales<Scale, Count> b_scales;
 };
 
 // NOLINTBEGIN(bugprone-signed-char-misuse): an `int8_t` here is a number
@@ -73,6 +81,14 @@ void multiply_add_on_cpu(C &c, const Operands (&lanes)[32], unsigned self) noexc
   for (unsigned lane = self % 4 * 8; lane < self % 4 * 8 + 8; ++lane)
     for (unsigned i = 0; i < lanes[lane].b.size(); ++i)
       columns[lane / 4 % 2][lanes[lane].b.position_of(i, lane).row] = lanes[lane].b.get(i);
+
+  if constexpr (requires { lanes[0].a_scales; })
+    for (unsigned j = 0; j < 2; ++j)
+      for (unsigned k = 0; k < depth; ++k) {
+        const unsigned part = k * lanes[0].a_scales.size() / depth;
+        rows[j][k] *= lanes[self / 4 * 4 + j].a_scales.get(part);
+        columns[j][k] *= lanes[self % 4 * 8 + 4 * j].b_scales.get(part);
+      }
 
   for (unsigned i = 0; i < C::size(); ++i) {
     sum total = c.get(i);

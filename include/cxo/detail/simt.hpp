@@ -32,6 +32,9 @@ enum class gang_kind : std::uint32_t { cluster, grid };
 enum class rounded_op : std::uint32_t { add, mul, div, fma, sqrt };
 enum class direction : std::uint32_t { nearest, toward_zero, down, up, nearest_away };
 
+// A `kernel_flag`: the kernel may start before the one ahead of it on its stream has ended.
+inline constexpr std::uint32_t waits_for_previous = 1U << 17;
+
 // As the source of an exchange: every lane, into an array of 32.
 inline constexpr std::uint32_t each_lane = ~0U;
 
@@ -64,6 +67,7 @@ float __cxo_cpu_rounded_f32(cxo::detail::rounded_op op, cxo::detail::direction t
                             float c) noexcept;
 double __cxo_cpu_rounded_f64(cxo::detail::rounded_op op, cxo::detail::direction to, double a,
                              double b, double c) noexcept;
+bool __cxo_gpu_stream_faulted() noexcept;
 void *__cxo_dynamic_shared() noexcept;
 std::uint32_t __cxo_dynamic_shared_bytes() noexcept;
 }

@@ -1,4 +1,4 @@
-// The metadata of a sparse matrix.
+// Sparse matrices and their metadata, for <cxo/mma.hpp> and <cxo/wgmma.hpp>.
 //
 // A row is cut into chunks of four units, of which two are stored. A unit is 16 bits for elements
 // of 16 or 32 bits, and otherwise 8. Four bits of metadata give the places of a chunk's two units.
@@ -22,9 +22,10 @@ template <class T, unsigned K> struct sparsity {
     unsigned row, index;
   };
 
-  // What the four bits number `slot` of a lane's metadata describe.
-  CXO_INLINE static constexpr chunk described(unsigned lane, unsigned slot) noexcept {
-    const unsigned quad = lane / 4, holder = lane % holders;
+  // What the four bits number `slot` describe, in the thread with that rank in its warp or
+  // warpgroup.
+  CXO_INLINE static constexpr chunk described(unsigned rank, unsigned slot) noexcept {
+    const unsigned quad = rank / 32 * 16 + rank % 32 / 4, holder = rank % holders;
     if (unit == 16)
       return {quad + slot / 4 * 8, holder * 4 + slot % 4};
     return {quad + holder % 2 * 8, holder / 2 * 8 + slot};
@@ -58,3 +59,37 @@ template <class T, unsigned K> struct sparsity {
 };
 
 } // namespace cxo::detail
+
+namespace cxo::mma {
+
+// An `a` in which at most two of every four adjacent elements of a row are not zero. For
+// `tfloat32` it is one of two, and for 4-bit elements two pairs of four.
+template <class T, unsigned M, unsigned K> struct sparse_fragment {
+  static_assert(M == 16 || M == 64, "a sparse fragment has 16 rows, or 64 for wgmma");
+
+  using element_type = T;
+
+  a_fragment<T, M, K / 2> values;
+  // As PTX defines it, with each pair of places in rising order.
+  std::uint32_t metadata = 0x44444444;
+
+  // This thread's share of the matrix whose elements, zeros too, are `at(row, column)`. Faults if
+  // it is not sparse.
+  template <class F> CXO_INLINE static sparse_fragment from(F at) {
+    using layout = detail::sparsity<T, K>;
+    sparse_fragment result = {{}, 0};
+    const unsigned rank = M == 16 ? warp::lane() : thread::rank() % 128;
+    for (unsigned slot = 0; slot < 8; ++slot)
+      result.metadata |= layout::places_of(layout::described(rank, slot), at) << 4 * slot;
+    for (unsigned i = 0; i < result.values.size(); ++i) {
+      __cxo_unroll(0);
+      const position p = result.values.position_of(i);
+      const unsigned places = layout::places_of({p.row, layout::chunk_of(p.column)}, at);
+      result.values.set(i, static_cast<typename decltype(values)::value_type>(
+                               at(p.row, layout::full_column(p.column, places))));
+    }
+    return result;
+  }
+};
+
+} // namespace cxo::mma

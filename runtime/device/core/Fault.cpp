@@ -67,6 +67,12 @@ CXO_PRIMITIVE [[noreturn]] void __cxo_raise(std::uint32_t Site, std::uint64_t A,
              __cxo_cpu_thread_z());
 }
 
+/// For a kernel that may have started before the fault.
+CXO_PRIMITIVE bool __cxo_gpu_stream_faulted() noexcept {
+  const volatile abi::StreamState *Stream = gpuStream();
+  return Stream && Stream->Faulted != 0;
+}
+
 /// How far below the kernel's entry the stack may grow. Whoever launches an entry point without
 /// cxo's runtime answers for its stack.
 CXO_PRIMITIVE std::uint32_t __cxo_stack_bytes() noexcept {

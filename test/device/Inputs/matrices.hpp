@@ -18,6 +18,15 @@ template <class T> constexpr int element(unsigned matrix, unsigned row, unsigned
   return random % 9 - 4;
 }
 
+// Keeps up to two of every four units of a row, at random.
+template <class A> constexpr int sparse_element(unsigned row, unsigned column) {
+  constexpr bool nibbles = cxo::detail::matrix_element<A>::bits == 4;
+  constexpr unsigned units = std::is_same_v<A, cxo::tfloat32> ? 2 : 4;
+  const unsigned unit = nibbles ? column / 2 : column, random = hash(row * 64 + unit / units);
+  const bool kept = unit % units == random % units || (units == 4 && unit % 4 == random / 4 % 4);
+  return kept ? element<A>(0, row, column) : 0;
+}
+
 template <class T> std::string name_of() {
   const std::string text = __PRETTY_FUNCTION__;
   return text.substr(text.find('['));

@@ -105,3 +105,38 @@ CXO_INLINE void sparse(void *m) {
   wgmma::wait(c, a);
   as<decltype(c)>(m) = c;
 }
+
+// CHECK-LABEL: .entry {{.*}}widest
+// CHECK-NOT: __local_depot
+// CHECK: wgmma.mma_async.sync.aligned.m64n256k16
+[[cxo::kernel]] void widest(float *out) {
+  static shared_array<box<half, swizzle::bytes_32, 256, 16>, 1> tile;
+  wgmma::accumulator<float, 256> c;
+  wgmma::fence(c);
+  wgmma::multiply_add(c, k_major<64>(tile[0], 0, 0), k_major<256>(tile[0], 0, 0));
+  wgmma::commit();
+  wgmma::wait(c);
+  c.piece<8>(31).for_each([&](unsigned r, unsigned n, float value) { out[r * 8 + n] = value; });
+}
+
+// CHECK-LABEL: .entry {{.*}}sparse_and_bits
+// CHECK: wgmma.mma_async.sp.sync.aligned.m64n8k32.f32.f16.f16 {{.*}}}, {{.*}}}, %rd{{[0-9]+}}, %r{{[0-9]+}}, 1, %p{{[0-9]+}}, 1, 1, 0;
+// CHECK: wgmma.mma_async.sp.sync.aligned.m64n8k32.f32.f16.f16 {{.*}}}, %rd{{[0-9]+}}, %rd{{[0-9]+}}, %r{{[0-9]+}}, 0, %p{{[0-9]+}}, 1, 1, 1, 0;
+// CHECK: wgmma.mma_async.sync.aligned.m64n8k256.s32.b1.b1.and.popc {{.*}}}, %rd{{[0-9]+}}, %rd{{[0-9]+}}, %p{{[0-9]+}};
+[[cxo::kernel]] void sparse_and_bits(wgmma::accumulator<float, 8> *sums,
+                                     wgmma::accumulator<int, 8> *counts,
+                                     wgmma::sparse_fragment<half> a) {
+  static shared_array<box<half, swizzle::bytes_128, 64, 64>, 1> tile;
+  static shared_array<box<mma::packed<mma::bit>, swizzle::bytes_32, 64, 32>, 1> bits;
+  auto c = *sums;
+  auto d = *counts;
+  wgmma::fence(c, d, a);
+  wgmma::multiply_add<product::plain, 1>(c, a, k_major<8, 32>(tile[0], 0, 0));
+  wgmma::multiply_add_sparse(c, mn_major<64>(tile[0], 0, 0), a.metadata,
+                             k_major<8, 32>(tile[0], 0, 32));
+  wgmma::multiply_add(d, k_major<64>(bits[0], 0, 0), k_major<8>(bits[0], 0, 0));
+  wgmma::commit();
+  wgmma::wait(c, d, a);
+  *sums = c;
+  *counts = d;
+}

@@ -8,6 +8,7 @@
 #include <cxo/integer.hpp>
 #include <cxo/vec.hpp>
 
+#include <algorithm>
 #include <bit>
 
 using namespace cxo;
@@ -108,6 +109,43 @@ void vectors() {
       tabulate(258, [](unsigned j) { return static_cast<float>(j); }));
 }
 
+template <class T> void short_integers() {
+  const auto operand = [](unsigned i) { return std::bit_cast<vec<T, 4>>(hash64(i)); };
+  compare(
+      "pairs of 16-bit integers", shape(1, 64),
+      [operand](unsigned i) {
+        const vec<T, 4> a = operand(i), b = operand(i + 64);
+        // One operand is constant, and half of each pair is read alone.
+        const vec<T, 4> clamped =
+            elementwise_min(elementwise_max(a, {3, 70, 900, 11}), {5000, 600, 7000, 80});
+        return std::array{vec<T, 4>{clamped[1], 0, clamped[2], 0}, elementwise_min(a, b),
+                          elementwise_max(a, b)};
+      },
+      [&](unsigned i) {
+        std::array<vec<T, 4>, 3> wanted = {};
+        for (unsigned j = 0; j < 4; ++j) {
+          const T a = operand(i)[j], b = operand(i + 64)[j];
+          wanted[1][j] = std::min(a, b);
+          wanted[2][j] = std::max(a, b);
+        }
+        wanted[0] = {std::clamp<T>(operand(i)[1], 70, 600), 0,
+                     std::clamp<T>(operand(i)[2], 900, 7000), 0};
+        return wanted;
+      });
+}
+
+template <class Word, class Byte> void distances() {
+  compare(
+      "sum_distances4", shape(1, 64),
+      [](unsigned i) { return sum_distances4(Word(hash(i)), Word(hash(~i)), i); },
+      [](unsigned i) {
+        unsigned sum = i;
+        for (unsigned shift = 0; shift < 32; shift += 8)
+          sum += std::abs(Byte(hash(i) >> shift) - Byte(hash(~i) >> shift));
+        return sum;
+      });
+}
+
 template <unsigned Bytes> void cache_hints() {
   using T = vec<uint8_t, Bytes>;
   const std::vector<T> in = tabulate(64, [](unsigned i) {
@@ -123,7 +161,9 @@ template <unsigned Bytes> void cache_hints() {
         store<cache::all>(via[3 * i], load<cache::read_only>(in[i]));
         store<cache::l2_only>(via[3 * i + 1], load<cache::streaming>(via[3 * i]));
         store<cache::streaming>(via[3 * i + 2], load<cache::l2_only>(via[3 * i + 1]));
-        return load<cache::all>(via[3 * i + 2]);
+        store<cache::all>(via[3 * i], load<cache::all>(via[3 * i + 2], cache_policy::evict_last()),
+                          cache_policy::evict_first());
+        return load<cache::all>(via[3 * i]);
       },
       [&](unsigned i) { return in[i]; }, in, std::vector<T>(192));
 }
@@ -136,6 +176,10 @@ int main() {
   dot_products<uint32_t, uint32_t>();
   bits();
   vectors();
+  short_integers<std::int16_t>();
+  short_integers<uint16_t>();
+  distances<int32_t, std::int8_t>();
+  distances<uint32_t, uint8_t>();
   cache_hints<1>();
   cache_hints<2>();
   cache_hints<4>();

@@ -16,15 +16,6 @@ using mma::product;
 using s8 = std::int8_t;
 using u8 = uint8_t;
 
-// Keeps up to two of every four units of a row, at random.
-template <class A> constexpr int sparse_element(unsigned row, unsigned column) {
-  constexpr bool nibbles = std::is_same_v<A, mma::int4> || std::is_same_v<A, mma::uint4>;
-  constexpr unsigned units = std::is_same_v<A, tfloat32> ? 2 : 4;
-  const unsigned unit = nibbles ? column / 2 : column, random = hash(row * 64 + unit / units);
-  const bool kept = unit % units == random % units || (units == 4 && unit % 4 == random / 4 % 4);
-  return kept ? element<A>(0, row, column) : 0;
-}
-
 // A `Selector` makes it sparse.
 template <class C, class A, class B, unsigned M, unsigned K, product Product = product::plain,
           int Selector = -1>
@@ -157,6 +148,21 @@ void single_matrices() {
       });
 }
 
+void pieces() {
+  const auto at = [](unsigned r, unsigned c) { return r * 32 + c; };
+  compare(
+      "a piece of a fragment, in rows of a box", shape(1, 128),
+      [at](unsigned t) {
+        static shared_array<box<half, swizzle::bytes_32, 64, 16>, 1> tile;
+        mma::store<mma::row_major>(
+            mma::accumulator<half, 64, 32>::from(at).piece<16>(1),
+            [&](unsigned r, unsigned c) -> half & { return tile[0].rows<16>(t / 32)(r, c); });
+        block::sync();
+        return static_cast<float>(tile[0](t / 2, t % 16));
+      },
+      [at](unsigned t) { return at(t / 2, 16 + t % 16); });
+}
+
 static_assert(bank_conflicts([](unsigned lane) { return lane * 128; }) == 32);
 static_assert(bank_conflicts([](unsigned lane) { return lane * 132; }) == 1);
 static_assert(bank_conflicts([](unsigned) { return 0; }) == 1);
@@ -177,5 +183,6 @@ int main() {
   through_shared_memory<mma::b_fragment<tfloat32, 8>, mma::column_major>();
   through_shared_memory<mma::accumulator<half, 16, 32>, mma::row_major>();
   single_matrices();
+  pieces();
   return summary();
 }
