@@ -66,6 +66,26 @@ using Proof = std::uint32_t (*)(const CpuBlock *Block, void *const *Args);
 /// On a GPU, the bits that all of a kernel's proofs have left set are the highest of the tag.
 inline constexpr unsigned ProofBits = 8, ProofShift = 64 - ProofBits;
 
+/// An integer of 1, 2, 4 or 8 bytes that is a parameter or lies within one.
+struct IntegerField {
+  std::uint32_t ParamIndex, Offset, Size;
+};
+
+/// Another PTX entry with a kernel's parameters and results. It serves only launches for which the
+/// kernel's proofs, if it has any, have left every bit set.
+struct Variant {
+  const char *Symbol;
+  /// The `Code`s that have it.
+  std::uint32_t Arch, Suffix;
+  /// Each block does the work of this many neighbours along `Axis`, where 0 is x. If it is not 1, a
+  /// grid of N blocks along that axis is launched as N / Merged + N % Merged, and the tag has
+  /// N % Merged in place of the proofs' bits. The launch must then be neither cooperative nor in
+  /// clusters, and have no dynamic shared memory.
+  std::uint32_t Merged, Axis;
+  /// 1 if it may well be slower, and is for the runtime to try. It is only in the PTX.
+  std::uint32_t Trial;
+};
+
 struct Kernel {
   /// For people: "map<int, (lambda at a.cpp:3:9)>".
   const char *Name;
@@ -94,6 +114,9 @@ struct Kernel {
   /// Null if the kernel has none.
   Precondition Requires;
   Table<Proof> GpuProofs, CpuProofs;
+  Table<Variant> Variants;
+  /// The sizes and strides that GPU code might run faster with as constants.
+  Table<IntegerField> Special;
 };
 
 enum class CodeKind : std::uint32_t { Cubin, Ptx };
@@ -174,7 +197,7 @@ struct Image {
 /// In mapped host memory. The first faulting thread on a stream fills it, `Ready` last.
 struct FaultRecord {
   /// The launch's tag: the address of its `kernel_descriptor`, plus 1 with `traps_on_fault`, plus
-  /// the bits from `ProofShift` on.
+  /// the bits from `ProofShift` on. Bits 48 to 55 are the runtime's own.
   std::uint64_t Launch;
   std::uint64_t A, B;
   Dim3 Block, Thread;

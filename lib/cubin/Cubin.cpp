@@ -1,5 +1,6 @@
 #include "cubin/Cubin.h"
 
+#include "ir/Marks.h"
 #include "ir/Source.h"
 #include "pipeline/Stage.h"
 #include "support/Error.h"
@@ -55,6 +56,27 @@ VersionTuple versionAskedFor(StringRef Log) {
   return Needed;
 }
 
+/// Blanks the entries that only the runtime assembles. The other lines keep their numbers.
+std::string withoutTrials(StringRef Ptx) {
+  const std::string Trial = (mark::TrialSuffix + "(").str();
+  if (!Ptx.contains(Trial))
+    return Ptx.str();
+  std::string Kept;
+  int Depth = 0;
+  bool Skipping = false;
+  for (const StringRef Line : split(Ptx, '\n')) {
+    Skipping |= Line.starts_with(".visible .entry ") && Line.ends_with(Trial);
+    if (Skipping) {
+      Depth += static_cast<int>(Line.count('{') - Line.count('}'));
+      Skipping = Depth > 0 || !Line.contains('}');
+    } else {
+      Kept += Line;
+    }
+    Kept += '\n';
+  }
+  return Kept;
+}
+
 Error describeFailure(const PtxJob &Job, const std::string &Ptxas, const ProcessResult &Result,
                       StringRef Ptx) {
   if (Error Unfit = toolchain::usablePtxas().takeError())
@@ -103,7 +125,7 @@ Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher
   append_values(Command, "module.ptx", "-o", "module.cubin");
   ProcessResult Result;
   do {
-    if (Error Failure = writeFile(joinPath(Scratch->path(), "module.ptx"), Ptx))
+    if (Error Failure = writeFile(joinPath(Scratch->path(), "module.ptx"), withoutTrials(Ptx)))
       return Failure;
     if (Error Failure = runAndCapture(Command, {Scratch->path(), {}, {}}).moveInto(Result))
       return Failure;

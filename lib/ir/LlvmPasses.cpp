@@ -51,7 +51,11 @@ OptimizationLevel levelOf(const Unit &U) {
   return Levels[U.Options.OptLevel];
 }
 
-void run(Module &M, const Unit &U, function_ref<void(PassBuilder &, ModulePassManager &)> Build) {
+template <class Code> using BuildPasses = function_ref<void(PassBuilder &, PassManager<Code> &)>;
+
+/// `Whole` is `M` or one of its functions.
+template <class Code>
+void run(Code &Whole, Module &M, const Unit &U, std::type_identity_t<BuildPasses<Code>> Build) {
   PipelineTuningOptions Tuning;
   // A GPU's lanes are its threads.
   Tuning.LoopVectorization = Tuning.LoopInterleaving = !U.Device.Gpu;
@@ -77,9 +81,12 @@ void run(Module &M, const Unit &U, function_ref<void(PassBuilder &, ModulePassMa
       Passes.addPass(FoldLongDoublePass());
     });
 
-  ModulePassManager Passes;
+  PassManager<Code> Passes;
   Build(Builder, Passes);
-  Passes.run(M, Modules);
+  if constexpr (std::is_same_v<Code, Module>)
+    Passes.run(Whole, Modules);
+  else
+    Passes.run(Whole, Functions);
 }
 
 } // namespace
@@ -116,7 +123,7 @@ std::unique_ptr<TargetMachine> createMachine(std::optional<GpuArch> Gpu,
 }
 
 void runLlvmPasses(Module &M, const Unit &U, StringRef Pipeline) {
-  run(M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
+  run(M, M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
     if (Error Failure = Builder.parsePassPipeline(Passes, Pipeline))
       reportFatalInternalError(std::move(Failure));
   });
@@ -125,7 +132,7 @@ void runLlvmPasses(Module &M, const Unit &U, StringRef Pipeline) {
 void runLlvmSimplification(Module &M, const Unit &U) {
   if (U.Options.OptLevel == 0)
     return runLlvmPasses(M, U, "default<O0>,function(lower-constant-intrinsics),globaldce");
-  run(M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
+  run(M, M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
     if (U.Device.Gpu)
       Builder.registerScalarOptimizerLateEPCallback(
           [Kernels = entryPoints(M).size()](FunctionPassManager &Late, OptimizationLevel) {
@@ -136,10 +143,23 @@ void runLlvmSimplification(Module &M, const Unit &U) {
   });
 }
 
+void runLlvmPasses(Function &F, const Unit &U, StringRef Pipeline) {
+  run(F, *F.getParent(), U, [&](PassBuilder &Builder, FunctionPassManager &Passes) {
+    if (Error Failure = Builder.parsePassPipeline(Passes, Pipeline))
+      reportFatalInternalError(std::move(Failure));
+  });
+}
+
+void runLlvmSimplification(Function &F, const Unit &U) {
+  run(F, *F.getParent(), U, [&](PassBuilder &Builder, FunctionPassManager &Passes) {
+    Passes = Builder.buildFunctionSimplificationPipeline(levelOf(U), ThinOrFullLTOPhase::None);
+  });
+}
+
 void runLlvmOptimization(Module &M, const Unit &U) {
   if (U.Options.OptLevel == 0)
     return runLlvmPasses(M, U, "globaldce");
-  run(M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
+  run(M, M, U, [&](PassBuilder &Builder, ModulePassManager &Passes) {
     Passes.addPass(Builder.buildModuleOptimizationPipeline(levelOf(U), ThinOrFullLTOPhase::None));
   });
 }

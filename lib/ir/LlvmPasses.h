@@ -9,6 +9,7 @@
 #include <optional>
 
 namespace llvm {
+class Function;
 class Module;
 class TargetMachine;
 } // namespace llvm
@@ -27,9 +28,13 @@ std::unique_ptr<llvm::TargetMachine> createMachine(std::optional<GpuArch> Gpu,
 
 /// Runs a pipeline in the syntax of `opt -passes`.
 void runLlvmPasses(llvm::Module &M, const Unit &U, llvm::StringRef Pipeline);
+void runLlvmPasses(llvm::Function &F, const Unit &U, llvm::StringRef Pipeline);
 
 /// The two halves of LLVM's -O pipeline: inlining with simplification, then loop and vector work.
 void runLlvmSimplification(llvm::Module &M, const Unit &U);
 void runLlvmOptimization(llvm::Module &M, const Unit &U);
+
+/// What the first half does to one function.
+void runLlvmSimplification(llvm::Function &F, const Unit &U);
 
 } // namespace cxo

@@ -16,6 +16,8 @@ inline constexpr Name Kernel = "cxo.kernel";
 inline constexpr Name Entry = "cxo.entry";
 /// An entry point that others launch, with no hidden parameters.
 inline constexpr Name Foreign = "cxo.foreign";
+/// A further entry point of a kernel. The value is `abi::Variant::Merged`.
+inline constexpr Name Variant = "cxo.variant";
 /// `noinline` only because of host flags such as -O0.
 inline constexpr Name Inlinable = "cxo.inlinable";
 /// Multiplications and additions are not to be fused.
@@ -92,6 +94,9 @@ inline constexpr Name NvvmPrefix = "__cxo_nvvm.";
 
 /// Precedes the name of a libm function that each target supplies in its own way.
 inline constexpr Name MathPrefix = "__cxo_math.";
+
+/// Ends the name of an entry point that stays out of the cubin: see `abi::Variant::Trial`.
+inline constexpr Name TrialSuffix = "$trial";
 
 /// Follows the name of a constant to make that of its forward declaration.
 inline constexpr Name ForwardSuffix = "$forward";

@@ -23,6 +23,21 @@ class TargetMachine;
 
 namespace cxo {
 
+/// Becomes an `abi::Variant`.
+struct Variant {
+  std::string Symbol;
+  GpuArch Arch;
+  unsigned Merged = 1, Axis = 0;
+  bool Trial = false;
+};
+
+/// Becomes an `abi::IntegerField`.
+struct IntegerField {
+  unsigned Param = 0, Offset = 0, Size = 0;
+
+  auto operator<=>(const IntegerField &) const = default;
+};
+
 /// Becomes an `abi::Kernel`.
 struct Kernel {
   KernelInfo Info;
@@ -32,6 +47,8 @@ struct Kernel {
   std::string CpuLacks;
   std::uint32_t GpuFlags = 0, CpuFlags = 0;
   std::uint32_t SharedBytes = 0, CpuStackBytes = 0;
+  std::vector<Variant> Variants;
+  std::set<IntegerField> Special;
 };
 
 /// Becomes an `abi::Site`.

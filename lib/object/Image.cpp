@@ -121,6 +121,13 @@ private:
       return record<abi::SliceField>({text(S.Name), B.getInt64(S.ElementSize), word(S.Param),
                                       word(S.Offset), word(S.Kind), word(S.MayAlias)});
     };
+    const auto Other = [&](const Variant &V) {
+      return record<abi::Variant>({text(V.Symbol), word(V.Arch.Number), word(V.Arch.Suffix),
+                                   word(V.Merged), word(V.Axis), word(V.Trial)});
+    };
+    const auto Field = [&](const IntegerField &F) {
+      return record<abi::IntegerField>({word(F.Param), word(F.Offset), word(F.Size)});
+    };
     return record<abi::Kernel>({text(Info.Name),
                                 text(K.Symbol),
                                 table(Info.Params, Param),
@@ -141,7 +148,9 @@ private:
                                 word(Info.Block[2]),
                                 Preconditions.lookup_or(Info.Index, null()),
                                 table(GpuProofs.lookup(Info.Index), std::identity()),
-                                table(CpuProofs.lookup(Info.Index), std::identity())});
+                                table(CpuProofs.lookup(Info.Index), std::identity()),
+                                table(K.Variants, Other),
+                                table(K.Special, Field)});
   }
 
   Constant *site(const Site &S) {

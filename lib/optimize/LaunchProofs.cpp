@@ -22,6 +22,8 @@ namespace {
 
 /// A launch runs all of a kernel's tests, and must stay quick.
 constexpr unsigned MostChecks = 256;
+/// In a larger kernel, a check outside its loops takes no time that matters.
+constexpr unsigned LargestWithLoneChecks = 600;
 
 Function *declareProof(Module &Host, const Function &Entry, Unit &U) {
   IRBuilder<> B(Entry.getContext());
@@ -78,10 +80,11 @@ SmallVector<SmallVector<Check>> groupChecks(Function &Entry, const LoopInfo &Loo
     Groups.back().push_back(*Found);
     Previous = Nest;
   }
-  // One check costs no more than its excuse.
-  erase_if(Groups, [&](ArrayRef<Check> Group) {
-    return Group.size() == 1 && !Loops.getLoopFor(Group.front().Branch->getParent());
-  });
+  // One check costs no more than its excuse, unless `proved-entries` removes both.
+  if (!U.Device.Gpu || Entry.getInstructionCount() > LargestWithLoneChecks)
+    erase_if(Groups, [&](ArrayRef<Check> Group) {
+      return Group.size() == 1 && !Loops.getLoopFor(Group.front().Branch->getParent());
+    });
   return Groups;
 }
 

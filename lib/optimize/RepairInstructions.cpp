@@ -7,6 +7,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -38,16 +39,25 @@ void giveLoopsOneEntry(Module &M, const Unit &U) {
     runLlvmPasses(M, U, "function(lower-switch,fix-irreducible)");
 }
 
-/// `llc` fuses a product into a sum even if something else uses the rounded product. Code that
-/// tracks rounding errors would then see two values for it. Under nvcc it sees one.
-void keepSharedProducts(Module &M) {
-  for (BinaryOperator *Product : instructionsOf<BinaryOperator>(M))
-    if (Product->getOpcode() == Instruction::FMul && !Product->hasOneUse() &&
-        any_of(Product->users(), [](const User *Reader) {
-          return !is_contained({Instruction::FAdd + 0U, Instruction::FSub + 0U},
-                               Operator::getOpcode(Reader));
-        }))
-      Product->setHasAllowContract(false);
+/// `llc` converts a bool to floating point through an integer 0 or 1. `ptxas` 13.0 can drop that
+/// conversion, and leave the integer's bits where 1.0 belongs. `llc` also converts a signed bit to
+/// bfloat16 as 1, not -1.
+void selectBoolFloats(Module &M) {
+  for (CastInst *Convert : instructionsOf<CastInst>(M)) {
+    if (!isa<UIToFPInst, SIToFPInst>(Convert))
+      continue;
+    Value *Integer = Convert->getOperand(0);
+    const DataLayout &Layout = M.getDataLayout();
+    const bool MinusOne =
+        isa<SIToFPInst>(Convert) && ComputeMaxSignificantBits(Integer, Layout) == 1;
+    if (!MinusOne && computeKnownBits(Integer, Layout).countMaxActiveBits() > 1)
+      continue;
+    IRBuilder<> B(Convert);
+    Type *Float = Convert->getType();
+    replaceAndErase(*Convert, B.CreateSelect(B.CreateIsNotNull(Integer),
+                                             ConstantFP::get(Float, MinusOne ? -1 : 1),
+                                             ConstantFP::getZero(Float)));
+  }
 }
 
 /// `llc` finds no address space for a pointer that is computed from null or another bare constant,
@@ -128,7 +138,7 @@ void repairInstructions(Module &M, const Unit &U) {
   giveLoopsOneEntry(M, U);
   separateWideCopies(M);
   hideBareConstants(M);
-  keepSharedProducts(M);
+  selectBoolFloats(M);
   repairShifts(M);
   repairBitConversions(M);
 }

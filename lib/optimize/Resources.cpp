@@ -79,7 +79,8 @@ void checkConstantMemory(Module &M, Unit &U) {
 void measureResources(Module &M, Unit &U) {
   ReferenceGraph Graph;
   for (Function *Entry : entryPoints(M))
-    measure(*Entry, Graph.reachableInLaunch(*Entry), U);
+    if (!Entry->hasFnAttribute(mark::Variant))
+      measure(*Entry, Graph.reachableInLaunch(*Entry), U);
   for (GlobalVariable &Var : make_early_inc_range(M.globals())) {
     Var.removeDeadConstantUsers();
     if (Var.use_empty())

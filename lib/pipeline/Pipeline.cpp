@@ -107,25 +107,35 @@ private:
     if (!Optimize.run(M, U, {simplify, checkResidue, checkRequirements, checkWatched}))
       return nullptr;
     // From here on, the module holds only what the target can run.
-    if (Gpu)
-      Optimize.run(M, U, {addForeignEntries});
-    Optimize.run(M, U, {dropChecks, applyLaunchFacts, proveChecksAtLaunch, hoistChecks});
-    const bool Succeeded =
-        Gpu ? Optimize.run(M, U,
-                           {foldBlockDims, guardStacks, lowerAtomics, linkMathLibrary, assignSites,
-                            placeParameters, passHiddenValues, optimize, mergeChecks,
-                            versionForAlignment, joinFaultPaths, measureResources, insertSkipCheck,
-                            selectBoolFloats, legalizeForGpu, finishLineInfo})
-            : Optimize.run(M, U,
-                           {guardStacks, insertPolls, linkMathLibrary, assignSites, finishLineInfo,
-                            passHiddenValues, addBlockLoops, takeStridesInRounds, hoistThreadGuards,
-                            optimize, mergeChecks, measureResources, addSanitizerTable});
+    const bool Succeeded = Gpu ? optimizeForGpu(Optimize, M) : optimizeForCpu(Optimize, M);
     if (!Succeeded)
       return nullptr;
     verify(M, "optimize");
     Optimize.show(M);
     Optimize.finish();
     return Own;
+  }
+
+  bool optimizeForGpu(Stage &Optimize, Module &M) {
+    Optimize.run(M, U,
+                 {addForeignEntries, dropChecks, foldBlockDims, applyLaunchFacts,
+                  proveChecksAtLaunch, addProvedEntries, hoistChecks});
+    Optimize.run(M, U,
+                 {guardStacks, lowerAtomics, linkMathLibrary, assignSites, placeParameters,
+                  passHiddenValues});
+    Optimize.run(M, U, {batchLoads, optimize, mergeChecks, fuseProducts});
+    // From here on, no pass changes how results are rounded.
+    return Optimize.run(M, U,
+                        {findSpecialFields, mergeBlocks, versionForAlignment, joinFaultPaths,
+                         measureResources, insertSkipCheck, legalizeForGpu, finishLineInfo});
+  }
+
+  bool optimizeForCpu(Stage &Optimize, Module &M) {
+    Optimize.run(M, U, {dropChecks, applyLaunchFacts, proveChecksAtLaunch, hoistChecks});
+    return Optimize.run(M, U,
+                        {guardStacks, insertPolls, linkMathLibrary, assignSites, finishLineInfo,
+                         passHiddenValues, addBlockLoops, takeStridesInRounds, hoistThreadGuards,
+                         optimize, mergeChecks, measureResources, addSanitizerTable});
   }
 
   bool compileForGpu(GpuArch Arch) {

@@ -2,6 +2,7 @@
 
 #include "runtime/cuda/ChooseCode.h"
 
+#include <algorithm>
 #include <array>
 
 namespace cxo::rt::cuda {
@@ -10,6 +11,8 @@ namespace {
 constexpr unsigned PortableClusterBlocks = 8;
 /// For the driver's `printf` and `malloc`, and for reporting a fault.
 constexpr std::size_t SystemStackBytes = 2048;
+/// Merged blocks pay only while they still give each multiprocessor this many threads.
+constexpr std::uint64_t FillingThreads = 4096;
 
 [[noreturn]] void failForNoCode(const CudaDevice &Gpu, const abi::Image &Image) {
   std::string Present;
@@ -30,19 +33,19 @@ CudaModule::CudaModule(CudaDevice &Gpu, abi::Image &Image)
 
   const CudaDevice::Scope Current(Gpu);
   std::string Reasons;
-  for (const abi::Code *Code : Candidates) {
+  for (const abi::Code *Each : Candidates) {
     std::vector<char> Log(8192);
     std::array Options = {JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSizeBytes};
     std::array<void *, 2> Values = {Log.data(), toPointer(Log.size() - 1)};
-    const Result Status = Gpu.Api.cuModuleLoadDataEx(&Loaded, Code->Bytes.Data, Options.size(),
+    const Result Status = Gpu.Api.cuModuleLoadDataEx(&Loaded, Each->Bytes.Data, Options.size(),
                                                      Options.data(), Values.data());
     if (Status == Result::Success) {
-      LargestFrame = Code->LargestFrame;
+      Code = Each;
       return;
     }
     if (isFatal(Status) || Status == Result::OutOfMemory)
       Gpu.raise(Status, "cuModuleLoadDataEx");
-    Reasons += concat("\n", codeName(*Code), ": ", Gpu.Api.describe(Status));
+    Reasons += concat("\n", codeName(*Each), ": ", Gpu.Api.describe(Status));
     if (Status == Result::UnsupportedPtxVersion)
       Reasons += "; update the driver, or build with an older CUDA toolkit";
     if (Log.front())
@@ -83,7 +86,41 @@ void CudaModule::find(Function &Entry, const abi::Kernel &Kernel) {
   Entry.StaticShared = attribute(Handle, FunctionAttribute::SharedSizeBytes);
   Entry.LocalBytes = attribute(Handle, FunctionAttribute::LocalSizeBytes);
   Entry.DynamicShared = attribute(Handle, FunctionAttribute::MaxDynamicSharedSizeBytes);
+  std::vector<EntryPoint> Variants;
+  for (const abi::Variant &Each : Kernel.Variants) {
+    if (Each.Trial || Each.Arch != Code->Arch || Each.Suffix != Code->Suffix)
+      continue;
+    FunctionHandle Other = nullptr;
+    Gpu.check(Gpu.Api.cuModuleGetFunction(&Other, Loaded, Each.Symbol), "cuModuleGetFunction");
+    Variants.push_back(
+        {Other, Each.Merged, Each.Axis, attribute(Other, FunctionAttribute::MaxThreadsPerBlock)});
+  }
+  for (const EntryPoint &Each : Variants)
+    Entry.LocalBytes =
+        std::max(Entry.LocalBytes, attribute(Each.Handle, FunctionAttribute::LocalSizeBytes));
+  Entry.Variants = std::move(Variants);
   Entry.Handle = Handle;
+}
+
+bool CudaModule::suits(const EntryPoint &Variant, const Launch &Work) const {
+  const std::uint64_t Threads = volume(Work.Block);
+  if (Threads > Variant.MaxThreads)
+    return false;
+  if (Variant.Merged == 1)
+    return true;
+  return !Work.Cooperative && Work.Cluster == dim3() && Work.SharedBytes == 0 &&
+         volume(Work.Grid) / Variant.Merged >= Gpu.Info.Multiprocessors * FillingThreads / Threads;
+}
+
+void CudaModule::setAttribute(const Function &Entry, FunctionAttribute Which, unsigned Value) {
+  const auto Set = [&](FunctionHandle Handle) {
+    Gpu.check(Gpu.Api.cuFuncSetAttribute(Handle, Which, static_cast<int>(Value)),
+              "cuFuncSetAttribute");
+  };
+  Set(Entry.Handle);
+  for (const EntryPoint &Each : Entry.Variants)
+    if (Each.Merged == 1)
+      Set(Each.Handle);
 }
 
 /// The limit only rises, so that no thread lowers it under another's launch.
@@ -97,9 +134,7 @@ void CudaModule::allowShared(Function &Entry, const abi::Kernel &Kernel,
   const std::scoped_lock Guard(Lock);
   if (SharedBytes <= Entry.DynamicShared)
     return;
-  Gpu.check(Gpu.Api.cuFuncSetAttribute(Entry.Handle, FunctionAttribute::MaxDynamicSharedSizeBytes,
-                                       static_cast<int>(SharedBytes)),
-            "cuFuncSetAttribute");
+  setAttribute(Entry, FunctionAttribute::MaxDynamicSharedSizeBytes, SharedBytes);
   Entry.DynamicShared = SharedBytes;
 }
 
@@ -122,23 +157,34 @@ CudaModule::Function &CudaModule::fit(std::uint64_t KernelIndex, dim3 Block,
 
 unsigned CudaModule::occupancy(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes) {
   const CudaDevice::Scope Current(Gpu);
-  int Blocks = 0;
-  Gpu.check(Gpu.Api.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                &Blocks, fit(KernelIndex, Block, SharedBytes).Handle,
-                static_cast<int>(volume(Block)), SharedBytes),
-            "cuOccupancyMaxActiveBlocksPerMultiprocessor");
-  return Blocks;
+  const auto BlocksOf = [&](FunctionHandle Handle) {
+    int Blocks = 0;
+    Gpu.check(Gpu.Api.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                  &Blocks, Handle, static_cast<int>(volume(Block)), SharedBytes),
+              "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+    return Blocks;
+  };
+  // Blocks that wait for one another must fit whichever entry point runs.
+  const Function &Entry = fit(KernelIndex, Block, SharedBytes);
+  int Fewest = BlocksOf(Entry.Handle);
+  for (const EntryPoint &Each : Entry.Variants)
+    if (Each.Merged == 1 && volume(Block) <= Each.MaxThreads)
+      Fewest = std::min(Fewest, BlocksOf(Each.Handle));
+  return Fewest;
 }
 
-FunctionHandle CudaModule::prepare(const Launch &Work) {
+EntryPoint CudaModule::prepare(const Launch &Work) {
   Function &Entry = fit(Work.Descriptor.Index, Work.Block, Work.SharedBytes);
   if (volume(Work.Cluster) > PortableClusterBlocks && !Entry.LargeClusters) [[unlikely]] {
-    Gpu.check(Gpu.Api.cuFuncSetAttribute(Entry.Handle,
-                                         FunctionAttribute::NonPortableClusterSizeAllowed, 1),
-              "cuFuncSetAttribute");
+    setAttribute(Entry, FunctionAttribute::NonPortableClusterSizeAllowed, 1);
     Entry.LargeClusters = true;
   }
-  return Entry.Handle;
+  const bool Proved = Work.Kernel.GpuProofs.Size == 0 || Work.Proved == (1U << abi::ProofBits) - 1;
+  if (Proved)
+    for (auto Each = Entry.Variants.rbegin(); Each != Entry.Variants.rend(); ++Each)
+      if (suits(*Each, Work))
+        return *Each;
+  return {Entry.Handle, 1, 0, Entry.MaxThreads};
 }
 
 void CudaModule::check(const Launch &Work) {
@@ -160,8 +206,8 @@ void CudaModule::refuseCooperative(const Launch &Work) {
 
 // A function checks the stack once it has its frame, and may then call one that does not check.
 std::size_t CudaModule::stackNeeded(const Launch &Work, std::size_t Growth) const {
-  return Functions[Work.Descriptor.Index].LocalBytes + Growth + std::size_t{2} * LargestFrame +
-         SystemStackBytes;
+  return Functions[Work.Descriptor.Index].LocalBytes + Growth +
+         std::size_t{2} * Code->LargestFrame + SystemStackBytes;
 }
 
 } // namespace cxo::rt::cuda

@@ -9,6 +9,14 @@
 
 namespace cxo::rt::cuda {
 
+/// A kernel or one of its variants, as the driver knows it.
+struct EntryPoint {
+  FunctionHandle Handle = nullptr;
+  /// As in `abi::Variant`.
+  unsigned Merged = 1, Axis = 0;
+  unsigned MaxThreads = 0;
+};
+
 class CudaModule final : public Module {
 public:
   /// Loads the best code that the GPU and its driver take, or throws with the reason for each.
@@ -20,7 +28,7 @@ public:
 
   /// The function to launch, once it is known to fit the launch and has been set up for it. The
   /// device's context must be current.
-  FunctionHandle prepare(const Launch &Work);
+  EntryPoint prepare(const Launch &Work);
 
   [[noreturn]] void refuseCooperative(const Launch &Work);
 
@@ -29,9 +37,11 @@ public:
 
 private:
   struct Function {
-    /// The next three members are set before this one.
+    /// The next four members are set before this one.
     std::atomic<FunctionHandle> Handle = nullptr;
     unsigned MaxThreads = 0, StaticShared = 0, LocalBytes = 0;
+    /// Those in the cubin. Of the ones that serve a launch, the last is the fastest.
+    std::vector<EntryPoint> Variants;
     std::atomic<unsigned> DynamicShared = 0;
     std::atomic<bool> LargeClusters = false;
   };
@@ -39,12 +49,14 @@ private:
   unsigned attribute(FunctionHandle Handle, FunctionAttribute Which);
   unsigned residentBlocks(const Launch &Work);
   void find(Function &Entry, const abi::Kernel &Kernel);
+  bool suits(const EntryPoint &Variant, const Launch &Work) const;
+  void setAttribute(const Function &Entry, FunctionAttribute Which, unsigned Value);
   void allowShared(Function &Entry, const abi::Kernel &Kernel, std::uint32_t SharedBytes);
   Function &fit(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes);
 
   CudaDevice &Gpu;
   ModuleHandle Loaded = nullptr;
-  std::uint32_t LargestFrame = 0;
+  const abi::Code *Code = nullptr;
   std::mutex Lock;
   std::vector<Function> Functions;
 };

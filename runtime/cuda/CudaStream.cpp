@@ -1,9 +1,7 @@
 #include "runtime/cuda/CudaStream.h"
 
 #include "runtime/Fault.h"
-#include "runtime/cuda/CudaModule.h"
 
-#include <array>
 #include <cstddef>
 
 namespace cxo::rt::cuda {
@@ -84,75 +82,6 @@ std::optional<ErrorInfo> CudaStream::takeFault() {
   Api.cuMemsetD32Async(Slot.State + offsetof(abi::StreamState, Faulted), 0, 1, Handle);
   ++Queued;
   return describeFault(*Record);
-}
-
-void CudaStream::launch(const Launch &Work) {
-  const CudaDevice::Scope Current(Gpu);
-  auto &Code = static_cast<CudaModule &>(Work.Code);
-  FunctionHandle Function = Code.prepare(Work);
-  if (!(Work.Flags & detail::unbounded_stack))
-    return submit(Work, Function);
-
-  const std::scoped_lock Guard(StackLock);
-  const std::size_t Growth = Gpu.stackBytes();
-  Gpu.reserveStack(Code.stackNeeded(Work, Growth), Work.Kernel.Name);
-  if (Growth != StackBytes) {
-    const Address Field = Slot.State + offsetof(abi::StreamState, StackBytes);
-    queued(Api.cuMemsetD32Async(Field, Growth, 1, Handle), "cuMemsetD32Async");
-    StackBytes = Growth;
-  }
-  submit(Work, Function);
-}
-
-void CudaStream::submit(const Launch &Work, FunctionHandle Function) {
-  std::uint64_t Tag = toAddress(&Work.Descriptor) + (Work.Flags & detail::traps_on_fault ? 1 : 0);
-  Tag |= std::uint64_t{Work.Proved} << abi::ProofShift;
-  Work.Arguments[Work.Kernel.Params.Size] = &Slot.State;
-  Work.Arguments[Work.Kernel.Params.Size + 1] = &Tag;
-
-  const dim3 Grid = Work.Grid, Block = Work.Block, Cluster = Work.Cluster;
-  Result Status = Result::Success;
-  if (!Work.Cooperative && Cluster == dim3()) [[likely]] {
-    Status = Api.cuLaunchKernel(Function, Grid.x, Grid.y, Grid.z, Block.x, Block.y, Block.z,
-                                Work.SharedBytes, Handle, Work.Arguments, nullptr);
-  } else {
-    std::array<LaunchAttribute, 2> Attributes = {};
-    unsigned Count = 0;
-    if (Work.Cooperative)
-      Attributes[Count++] = {LaunchAttributeId::Cooperative, {1}};
-    if (Cluster != dim3())
-      Attributes[Count++] = {LaunchAttributeId::ClusterDimension,
-                             {Cluster.x, Cluster.y, Cluster.z}};
-    const LaunchConfig Config = {.Grid = {Grid.x, Grid.y, Grid.z},
-                                 .Block = {Block.x, Block.y, Block.z},
-                                 .SharedBytes = Work.SharedBytes,
-                                 .Stream = Handle,
-                                 .Attributes = Attributes.data(),
-                                 .AttributeCount = Count};
-    Status = Api.cuLaunchKernelEx(&Config, Function, Work.Arguments, nullptr);
-  }
-  if (Status != Result::Success) [[unlikely]]
-    explainRefusal(Work, Status);
-  ++Queued;
-}
-
-void CudaStream::explainRefusal(const Launch &Work, Result Status) {
-  const char *Name = Work.Kernel.Name;
-  switch (Status) {
-  case Result::CooperativeLaunchTooLarge:
-    static_cast<CudaModule &>(Work.Code).refuseCooperative(Work);
-  case Result::InvalidClusterSize:
-    refuse(error_kind::invalid_launch, Name, Gpu.Info.Id, " cannot hold the cluster ",
-           Work.Cluster);
-  case Result::InvalidValue:
-  case Result::LaunchOutOfResources:
-    refuse(error_kind::invalid_launch, Name, "the CUDA driver refuses it: ", Api.describe(Status));
-  case Result::OutOfMemory:
-    refuse(error_kind::out_of_memory, Name, Gpu.Info.Id,
-           " has no room for its code, its stacks or the heap");
-  default:
-    Gpu.raise(Status, "cuLaunchKernel");
-  }
 }
 
 } // namespace cxo::rt::cuda

@@ -8,6 +8,8 @@
 
 namespace cxo::rt::cuda {
 
+struct EntryPoint;
+
 class CudaStream final : public Stream {
 public:
   explicit CudaStream(CudaDevice &Gpu);
@@ -28,7 +30,7 @@ public:
 private:
   /// Checks a call that queues work.
   void queued(Result Status, const char *Call);
-  void submit(const Launch &Work, FunctionHandle Function);
+  void submit(const Launch &Work, const EntryPoint &Chosen);
   [[noreturn]] void explainRefusal(const Launch &Work, Result Status);
 
   CudaDevice &Gpu;

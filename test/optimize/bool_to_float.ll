@@ -1,4 +1,4 @@
-; RUN: %cxo-opt --passes=bool-to-float %s | FileCheck %s
+; RUN: %cxo-opt --passes=legalize-gpu %s | FileCheck %s
 
 ; CHECK-LABEL: @convert
 ; CHECK: select i1 {{.*}}, float 1.000000e+00, float 0.000000e+00

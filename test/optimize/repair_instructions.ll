@@ -1,5 +1,5 @@
 ; What `llc` makes of the instructions that it would get wrong as they stand.
-; RUN: %cxo-opt --passes=bool-to-float,legalize-gpu %s | llc -mcpu=sm_90 | FileCheck %s
+; RUN: %cxo-opt --passes=fuse-products,legalize-gpu %s | llc -mcpu=sm_90 | FileCheck %s
 target triple = "nvptx64-nvidia-cuda"
 
 ; CHECK-LABEL: wide_guard(
