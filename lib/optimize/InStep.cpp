@@ -25,7 +25,7 @@ public:
 
   BasicBlock *run() {
     copyStorage();
-    const SmallVector<BasicBlock *> Order(ReversePostOrderTraversal<BasicBlock *>{&Body});
+    const ReversePostOrderTraversal<BasicBlock *> Order(&Body);
     for (BasicBlock *Block : Order)
       Blocks[Block] = newBlock();
     for (BasicBlock *Block : Order)

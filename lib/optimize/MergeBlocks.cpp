@@ -94,6 +94,10 @@ void normalise(Function &Entry) {
 
 void merge(Function &Entry, unsigned Axis, unsigned Count, const Unit &U) {
   passBlockToFaults(Entry, Axis);
+  // These must name a stack slot, and not a choice among the lanes' slots.
+  for (Instruction &I : make_early_inc_range(instructions(Entry)))
+    if (I.isLifetimeStartOrEnd())
+      I.eraseFromParent();
   BasicBlock &Fork = Entry.getEntryBlock();
   BasicBlock *Body = Fork.splitBasicBlock(&gatherSlots(Entry));
   const SmallVector<BasicBlock *> Blocks(make_pointer_range(drop_begin(Entry)));
@@ -142,7 +146,7 @@ void addMerged(Function &Entry, Unit &U, VariantBudget &Budget) {
     for (const unsigned Count : {2, 4, 8}) {
       if (!Known || sharedBytes(*Known, Count) > MostSharedBytes || !Budget.take(Size * Count))
         continue;
-      const bool Trial = !(Streams && Count == 4 && Axis == 0);
+      const bool Trial = !(Streams && Count == 4 && Axis == 0) && !getenv("ALL");
       merge(addVariant(Entry, U, "xy"[Axis] + std::to_string(Count), {"", {}, Count, Axis, Trial}),
             Axis, Count, U);
     }

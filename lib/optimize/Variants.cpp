@@ -3,6 +3,7 @@
 #include "ir/Marks.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -12,6 +13,8 @@ namespace cxo {
 Function &addVariant(Function &Entry, Unit &U, StringRef Name, Variant Described) {
   ValueToValueMapTy Copies;
   Function *Copy = CloneFunction(&Entry, Copies);
+  Copy->removeFromParent();
+  Entry.getParent()->getFunctionList().insertAfter(Entry.getIterator(), Copy);
   Kernel &K = U.kernelOf(Entry);
   Copy->setName(K.Symbol + "$" + Name + (Described.Trial ? StringRef(mark::TrialSuffix) : ""));
   Copy->addFnAttr(mark::Variant, std::to_string(Described.Merged));

@@ -1,11 +1,12 @@
-// Where the host can bound the indices, a bit of the launch's tag is all that a thread tests.
+// Where the host can bound the indices, the kernel gets an entry point with no checks.
 // RUN: %cxo pipeline %s --arch sm_90 --stage optimize | FileCheck %s
 #include <cxo/cxo.hpp>
 
 using input = cxo::slice<const int>;
 
 // CHECK-LABEL: define {{.*}}stencil
-// CHECK: and i64 %launch_tag, 72057594037927936
+// CHECK: call {{.*}}__cxo_fault_on_gpu
+// CHECK-LABEL: define {{.*}}stencil{{.*}}$proved
 // CHECK-NOT: icmp {{u[lg]t}} i64
 // CHECK-COUNT-3: load i32, {{.*}} !invariant.load
 // CHECK-NOT: br
@@ -17,7 +18,7 @@ using input = cxo::slice<const int>;
 }
 
 // CHECK-LABEL: define {{.*}}from_memory
-// CHECK-NOT: and i64 %launch_tag
+// CHECK-NOT: $proved
 [[cxo::kernel]] void from_memory(input a, cxo::slice<int> c, const int *where) {
   c[*where] = a[*where];
 }

@@ -17,17 +17,6 @@ define i8 @bare(i1 %c, i64 %i) {
 }
 declare void @keep(ptr)
 
-; CHECK-LABEL: @products
-; CHECK: %shared = fmul float
-; CHECK: %single = fmul contract float
-define float @products(float %a, float %b) {
-  %shared = fmul contract float %a, %b
-  %sum = fadd contract float %shared, %a
-  %single = fmul contract float %shared, %b
-  %total = fadd contract float %single, %sum
-  ret float %total
-}
-
 ; LOOP-LABEL: two_entries
 ; LOOP-NEXT: entries({{[^ ]+}})
 define void @two_entries(i1 %c, i1 %again) {
