@@ -1,7 +1,10 @@
 #include "runtime/Backend.h"
 
 #include "runtime/Elf.h"
+#include "runtime/Fault.h"
+#include "runtime/Runtime.h"
 #include "runtime/Variables.h"
+#include "runtime/Watcher.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -18,6 +21,11 @@ void printUncaught(const char *Message) {
                Message);
 }
 
+[[noreturn]] void failForNoDriver(const Device &Cpu) {
+  fail(error_kind::unsupported, "only streams on a GPU are streams of the CUDA driver, and this ",
+       "one is on ", Cpu.Info.Id);
+}
+
 Module *findModule(abi::Image &Image, const Device &Owner) {
   auto *Found = static_cast<Module *>(std::atomic_ref(Image.Loaded).load());
   while (Found && &Found->Owner != &Owner)
@@ -32,12 +40,33 @@ Module::Module(Device &Owner, abi::Image &Image)
 
 Module::~Module() = default;
 
+void Stream::upload(void *To, const void *From, std::size_t Size) {
+  copy({.To = To, .From = From, .Width = Size});
+  // The driver reads pinned memory only when the stream gets there.
+  wait();
+}
+
+void Stream::download(void *To, const void *From, std::size_t Size) {
+  copy({.To = To, .From = From, .Width = Size});
+  wait();
+}
+
+void *Stream::native() { failForNoDriver(Owner); }
+
+void Stream::close() noexcept {
+  if (!Listed) {
+    delete this;
+    return;
+  }
+  // While it has work it must stay listed, for `release` to come after that work.
+  finish();
+  Owner.forget(*this);
+}
+
 void Stream::sync() {
   wait();
-  if (std::optional<ErrorInfo> Fault = takeFault()) {
-    Owner.variables().reopenGuards(*this);
-    throw makeError(std::move(*Fault));
-  }
+  if (std::optional<ErrorInfo> Fault = takeFault())
+    throw Owner.report(std::move(*Fault));
 }
 
 void Stream::finish() noexcept {
@@ -46,12 +75,14 @@ void Stream::finish() noexcept {
   try {
     if (Owner.health() == Device::Health::Working)
       wait();
+  } catch (const error &Failure) {
+    Owner.reportUncaught(infoOf(Failure));
   } catch (const std::exception &Failure) {
     printUncaught(Failure.what());
   }
   try {
     if (const std::optional<ErrorInfo> Fault = takeFault())
-      printUncaught(Fault->Message.c_str());
+      Owner.reportUncaught(*Fault);
   } catch (const std::exception &Failure) {
     printUncaught(Failure.what());
   }
@@ -63,19 +94,36 @@ Device::Device(Properties Described)
 
 Device::~Device() = default;
 
-Stream *Device::openStream() {
-  const std::shared_ptr<Stream> Opened = makeStream();
-  const std::scoped_lock Guard(StreamsLock);
-  Streams.push_back(Opened);
-  return Opened.get();
+void Device::whenReady(std::shared_ptr<Event> Awaited, Completion Then) {
+  Watcher::serve(*Awaited, Then);
 }
 
-void Device::closeStream(Stream *Closing) noexcept {
-  // While it has work it must stay listed, for `release` to come after that work.
-  Closing->finish();
+error Device::report(ErrorInfo Fault) {
+  toldFaults().add(Fault.Id);
+  if (Fault.Kind == error_kind::fault)
+    Variables->reopenGuards();
+  return makeError(std::move(Fault));
+}
+
+void Device::reportUncaught(const ErrorInfo &Fault) noexcept {
+  if (toldFaults().add(Fault.Id))
+    printUncaught(Fault.Message.c_str());
+}
+
+Stream *Device::list(std::unique_ptr<Stream> Opened) {
+  const std::shared_ptr<Stream> Shared = std::move(Opened);
+  Shared->Listed = true;
+  const std::scoped_lock Guard(StreamsLock);
+  Streams.push_back(Shared);
+  return Shared.get();
+}
+
+Stream *Device::borrowStream(void *) { failForNoDriver(*this); }
+
+void Device::forget(Stream &Closing) noexcept {
   std::shared_ptr<Stream> Last;
   const std::scoped_lock Guard(StreamsLock);
-  const auto Place = std::ranges::find(Streams, Closing, &std::shared_ptr<Stream>::get);
+  const auto Place = std::ranges::find(Streams, &Closing, &std::shared_ptr<Stream>::get);
   Last = std::move(*Place);
   Streams.erase(Place);
 }

@@ -13,10 +13,13 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace cxo::detail {
@@ -27,6 +30,7 @@ struct stream_state {};
 namespace cxo::rt {
 
 class Device;
+class HostCall;
 class VariableStore;
 struct Launch;
 
@@ -73,6 +77,45 @@ struct Launch {
 
 constexpr std::uint64_t volume(dim3 Dim) { return std::uint64_t{Dim.x} * Dim.y * Dim.z; }
 
+/// A copy of `Rows` rows of `Width` bytes, neither 0, between places that do not overlap.
+struct Transfer {
+  void *To;
+  const void *From;
+  std::size_t Width, Rows = 1;
+  /// From the start of one row to the start of the next.
+  std::size_t ToPitch = 0, FromPitch = 0;
+  /// The GPU in whose own memory each side is known to be, or null.
+  Device *ToDevice = nullptr, *FromDevice = nullptr;
+};
+
+/// The point after some work of a stream. It never changes.
+class Event {
+public:
+  /// A queue, and a number that rises along it.
+  using Position = std::pair<const void *, std::uint64_t>;
+
+  Event(Device &Owner, bool Timed, Position Place = {})
+      : Owner(Owner), Timed(Timed), Place(std::move(Place)) {}
+  Event(const Event &) = delete;
+  Event &operator=(const Event &) = delete;
+  virtual ~Event() = default;
+
+  /// These two throw if the device is lost.
+  virtual bool ready() = 0;
+  virtual void wait() = 0;
+  /// Once it is ready: the fault that the work had or came after. Takes it from nobody.
+  virtual std::optional<ErrorInfo> fault() = 0;
+  /// Both must be timed, ready and of one device.
+  virtual double secondsSince(Event &Start) = 0;
+
+  Device &Owner;
+  const bool Timed;
+  const Position Place;
+};
+
+/// Is given an event's fault, or the loss of its device. Must not throw.
+using Completion = std::function<void(std::optional<ErrorInfo>)>;
+
 class Stream : public detail::stream_state {
 public:
   explicit Stream(Device &Owner) : Owner(Owner) {}
@@ -82,16 +125,34 @@ public:
 
   /// At least one byte, aligned to `detail::buffer_alignment`.
   virtual void *allocate(std::size_t Size) = 0;
-  virtual void fillZero(void *To, std::size_t Size) = 0;
-  /// Both copies come after the queued work and are complete on return.
-  virtual void upload(void *To, const void *From, std::size_t Size) = 0;
-  virtual void download(void *To, const void *From, std::size_t Size) = 0;
+  /// Writes `Count` copies of the element, at least one. The element is read before this returns.
+  virtual void fill(void *To, std::span<const std::byte> Element, std::size_t Count) = 0;
+  /// Need not be complete on return.
+  virtual void copy(const Transfer &Work) = 0;
+  /// Both of these copies come after the queued work and are complete on return.
+  virtual void upload(void *To, const void *From, std::size_t Size);
+  virtual void download(void *To, const void *From, std::size_t Size);
+  /// A hint.
+  virtual void prefetch(const void * /*Managed*/, std::size_t /*Size*/, bool /*ToHost*/) {}
   /// Allocates nothing, once the kernel has run in that shape.
   virtual void launch(const Launch &Work) = 0;
+  /// Runs it in the stream's order, unless a fault is pending then.
+  virtual void call(std::shared_ptr<HostCall> Function) = 0;
+
+  virtual std::shared_ptr<Event> record(bool Timed) = 0;
+  /// Puts later work after an event of any device. The event's fault becomes pending here too.
+  virtual void await(const std::shared_ptr<Event> &Awaited) = 0;
   /// Waits for the queued work. A fault stays pending.
   virtual void wait() = 0;
   /// Hands over the pending fault, if there is one, and lets kernels run again.
   virtual std::optional<ErrorInfo> takeFault() = 0;
+
+  /// The driver's stream. From then on the stream may have work that cxo does not know of.
+  virtual void *native();
+  /// A stream that shares this one's queue but not its faults. This one must outlive it.
+  virtual std::unique_ptr<Stream> lane() = 0;
+  /// Deletes it. One that is `Listed` is finished first.
+  virtual void close() noexcept;
 
   /// Waits, and throws the pending fault.
   void sync();
@@ -99,6 +160,20 @@ public:
   void finish() noexcept;
 
   Device &Owner;
+  /// Whether the device owns it, and orders releases and drains after its queue.
+  bool Listed = false;
+};
+
+enum class MemoryKind : std::uint8_t { Device, Pinned, Managed, Growable };
+
+/// Addresses that get their memory later. The destructor frees both at once.
+class Reservation {
+public:
+  virtual ~Reservation() = default;
+
+  virtual void *data() const = 0;
+  /// Makes sure that the first `Size` bytes have memory.
+  virtual void commit(std::size_t Size) = 0;
 };
 
 /// The defaults are those of sm_90, and the CPU device keeps them.
@@ -120,8 +195,12 @@ struct Properties {
   bool IsGpu = false;
   /// 90 for sm_90, and 0 for the CPU device.
   unsigned Arch = 0;
-  unsigned Multiprocessors = 0;
+  unsigned Ordinal = 0;
+  unsigned Multiprocessors = 0, ThreadsPerMultiprocessor = 2048;
   std::size_t MemoryBytes = 0;
+  /// These two are 0 if they are not known.
+  std::size_t L2Bytes = 0;
+  double BytesPerSecond = 0;
   Limits Max;
   std::size_t DefaultStackBytes = 0, DefaultHeapBytes = 0;
 };
@@ -140,6 +219,28 @@ public:
   virtual void *allocateForever(std::size_t Size) = 0;
   /// Copies to the device, in order with no stream. Complete on return.
   virtual void write(void *To, const void *From, std::size_t Size) = 0;
+  virtual void read(void *To, const void *From, std::size_t Size) = 0;
+  /// Pinned or managed memory, which is freed as soon as the pointer is dropped.
+  virtual std::shared_ptr<void> allocateHost(std::size_t Size, MemoryKind Kind) = 0;
+  virtual std::shared_ptr<Reservation> reserve(std::size_t Size) = 0;
+  virtual std::size_t freeBytes() = 0;
+
+  /// Whether kernels on `User` can be let into this device's memory, and whether those of another
+  /// device have been.
+  virtual bool canOpenTo(const Device &User) const { return &User == this; }
+  virtual bool isOpenTo(const Device & /*User*/) const { return false; }
+  virtual void openTo(Device & /*User*/) {}
+
+  /// Drops the pointer, on any thread, once the work now queued on all streams is done.
+  virtual void keepUntilIdle(std::shared_ptr<const void> /*Kept*/) noexcept {}
+  /// Calls `Then` exactly once, when an event of this device is ready or the device is lost. That
+  /// may be at once, or on a thread that serves the whole device, where all calls are allowed.
+  virtual void whenReady(std::shared_ptr<Event> Awaited, Completion Then);
+
+  /// Makes the error for someone who has waited for a fault.
+  error report(ErrorInfo Fault);
+  /// Prints a fault, unless someone has been told of it.
+  void reportUncaught(const ErrorInfo &Fault) noexcept;
 
   enum class Health : std::uint8_t {
     Working,
@@ -150,13 +251,15 @@ public:
   };
   virtual Health health() noexcept { return Health::Working; }
 
-  Stream *openStream();
-  /// Finishes the stream and deletes it.
-  void closeStream(Stream *Closing) noexcept;
+  Stream *openStream(unsigned Priority = 0) { return list(makeStream(Priority)); }
+  /// One that stands for a stream of the driver's.
+  virtual Stream *borrowStream(void *Native);
+  /// Deletes a listed stream.
+  void forget(Stream &Closing) noexcept;
   /// Waits for all streams. Faults stay pending.
   void drain();
   /// Finishes all streams, for the end of the process.
-  void finish() noexcept;
+  virtual void finish() noexcept;
 
   /// Loads the image on first use.
   Module &moduleOf(abi::Image &Image);
@@ -168,9 +271,15 @@ public:
   void setHeapBytes(std::size_t Size);
 
   const Properties Info;
+  /// The device that was made before this one, or null.
+  Device *Older = nullptr;
+  /// Set once other devices' streams may use its memory.
+  std::atomic<bool> SharesMemory = false;
 
 protected:
-  virtual std::unique_ptr<Stream> makeStream() = 0;
+  Stream *list(std::unique_ptr<Stream> Opened);
+
+  virtual std::unique_ptr<Stream> makeStream(unsigned Priority) = 0;
   virtual std::unique_ptr<Module> makeModule(abi::Image &Image) = 0;
   /// Called once, before the first module that allocates is made. Returns the size that the heap
   /// has, which may differ from `Size` only if the user has not `Chosen` it.

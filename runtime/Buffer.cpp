@@ -1,5 +1,10 @@
-// What `cxo::buffer` asks of the runtime.
+// What the buffers of all kinds ask of the runtime.
 #include "runtime/Access.h"
+#include "runtime/Memory.h"
+#include "runtime/Runtime.h"
+
+#include <cxo/growable_buffer.hpp>
+#include <cxo/host_buffer.hpp>
 
 namespace cxo {
 namespace {
@@ -9,12 +14,27 @@ using namespace rt;
 /// The stream, once it is known to suit the buffer.
 Stream &streamFor(const stream &Handle, detail::allocation Memory) {
   Stream &On = detail::access::get(Handle);
-  if (!Memory.device)
-    fail(error_kind::invalid_argument, "the buffer was moved from or never allocated");
-  if (Memory.device != &On.Owner)
+  checkAllocated(Memory);
+  if (!reaches(On.Owner, Memory))
     fail(error_kind::invalid_argument, "the buffer is on ",
          static_cast<Device *>(Memory.device)->Info.Id, " and the stream is on ", On.Owner.Info.Id);
   return On;
+}
+
+std::size_t bytesFor(const Properties &Info, std::size_t Count, std::size_t ElementSize) {
+  if (Count > Info.MemoryBytes / ElementSize)
+    fail(error_kind::out_of_memory, "out of memory on ", Info.Id, ": ", Count, " elements of ",
+         Bytes{ElementSize}, " are more than its ", Bytes{Info.MemoryBytes});
+  return Count * ElementSize;
+}
+
+/// For memory that the device's own does not limit.
+std::size_t addressesFor(std::size_t Count, std::size_t ElementSize) {
+  constexpr std::size_t AddressSpace = std::size_t{1} << 47;
+  if (Count > AddressSpace / ElementSize)
+    fail(error_kind::out_of_memory, "out of memory: no addresses for ", Count, " elements of ",
+         Bytes{ElementSize});
+  return Count * ElementSize;
 }
 
 void checkCounts(std::size_t InBuffer, std::size_t OnHost) {
@@ -27,22 +47,64 @@ void checkCounts(std::size_t InBuffer, std::size_t OnHost) {
 
 detail::allocation detail::allocate(stream &s, std::size_t count, std::size_t element_size) {
   Stream &On = access::get(s);
-  const Properties &Info = On.Owner.Info;
-  if (count > Info.MemoryBytes / element_size)
-    fail(error_kind::out_of_memory, "out of memory on ", Info.Id, ": ", count, " elements of ",
-         Bytes{element_size}, " are more than its ", Bytes{Info.MemoryBytes});
-  return {count ? On.allocate(count * element_size) : nullptr, &On.Owner};
+  const std::size_t Size = bytesFor(On.Owner.Info, count, element_size);
+  if (Size == 0)
+    return {nullptr, &On.Owner};
+  return blocks().add(std::make_shared<Block>(On.Owner, On.allocate(Size), Size));
+}
+
+detail::allocation detail::allocate_host(device on, host_memory kind, std::size_t count,
+                                         std::size_t element_size) {
+  HostCall::refuseWithin();
+  Device &For = access::get(on);
+  if (count == 0)
+    return {nullptr, &For};
+  return blocks().add(
+      allocateHost(For, addressesFor(count, element_size),
+                   kind == host_memory::pinned ? MemoryKind::Pinned : MemoryKind::Managed));
+}
+
+detail::allocation detail::reserve(device on, std::size_t count, std::size_t element_size) {
+  HostCall::refuseWithin();
+  Device &For = access::get(on);
+  if (count == 0)
+    return {nullptr, &For};
+  const std::size_t Size = addressesFor(count, element_size);
+  const std::shared_ptr<Reservation> Made = For.reserve(Size);
+  return blocks().add(std::make_shared<Block>(For, Made->data(), Size, MemoryKind::Growable, Made));
+}
+
+void detail::commit(allocation memory, std::size_t count, std::size_t most,
+                    std::size_t element_size) {
+  HostCall::refuseWithin();
+  checkAllocated(memory);
+  if (count > most)
+    fail(error_kind::invalid_argument, "cannot resize a buffer to ", count,
+         " elements: it was made for up to ", most);
+  if (const std::size_t Size =
+          bytesFor(static_cast<Device *>(memory.device)->Info, count, element_size))
+    findBlock(memory.data)->reservation().commit(Size);
 }
 
 void detail::deallocate(allocation memory) noexcept {
-  if (memory.data)
-    static_cast<Device *>(memory.device)->release(memory.data);
+  if (!memory.data)
+    return;
+  std::shared_ptr<const Block> Dropped = blocks().disown(memory.data);
+  if (HostCall *Running = HostCall::current())
+    Running->keep(std::move(Dropped));
+}
+
+void detail::prefetch(stream &s, allocation memory, std::size_t bytes, bool to_host) {
+  Stream &On = streamFor(s, memory);
+  if (bytes)
+    On.prefetch(memory.data, bytes, to_host);
 }
 
 void detail::fill_zero(stream &s, allocation memory, std::size_t bytes) {
   Stream &On = streamFor(s, memory);
+  constexpr std::byte Zero = {};
   if (bytes)
-    On.fillZero(memory.data, bytes);
+    On.fill(memory.data, {&Zero, 1}, bytes);
 }
 
 void detail::upload(stream &s, allocation to, std::size_t to_count, const void *from,

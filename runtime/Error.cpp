@@ -13,6 +13,7 @@ struct detail::error_state {
   std::atomic<unsigned> Owners = 1;
 
   static error wrap(rt::ErrorInfo Info) { return error(new error_state{std::move(Info)}); }
+  static const rt::ErrorInfo &unwrap(const error &Made) { return Made.state_->Info; }
 };
 
 error::error(const error &other) noexcept : std::exception(other), state_(other.state_) {
@@ -39,6 +40,8 @@ dim3 error::block() const noexcept { return state_->Info.Block; }
 dim3 error::thread() const noexcept { return state_->Info.Thread; }
 
 error rt::makeError(ErrorInfo Info) { return detail::error_state::wrap(std::move(Info)); }
+
+const rt::ErrorInfo &rt::infoOf(const error &Made) { return detail::error_state::unwrap(Made); }
 
 void rt::append(std::string &Out, std::string_view Text) { Out += Text; }
 

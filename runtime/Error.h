@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -34,9 +35,12 @@ struct ErrorInfo {
   const char *Kernel = "", *File = "";
   unsigned Line = 0;
   dim3 Block = {0, 0, 0}, Thread = {0, 0, 0};
+  /// Equal in all that come from one fault, whichever streams it has reached. 0 if it is no fault.
+  std::uint64_t Id = 0;
 };
 
 error makeError(ErrorInfo Info);
+const ErrorInfo &infoOf(const error &Made);
 
 template <class... Types>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(error_kind Kind, const Types &...Parts) {

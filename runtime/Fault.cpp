@@ -1,8 +1,25 @@
 #include "runtime/Fault.h"
 
+#include "runtime/Runtime.h"
+
 #include <cxo/detail/runtime.hpp>
 
+#include <algorithm>
+
 namespace cxo::rt {
+
+static_assert(std::uint64_t{MaxEpoch + 1} << EpochShift <= std::uint64_t{1} << abi::ProofShift);
+
+bool ToldFaults::add(std::uint64_t Id) noexcept {
+  if (Id == 0)
+    return true;
+  if (std::ranges::any_of(Ids, [&](const auto &Told) { return Told == Id; }))
+    return false;
+  Ids[Count++ % Ids.size()] = Id;
+  return true;
+}
+
+std::uint64_t newFaultId() { return ++toldFaults().LastId; }
 
 std::string describeCause(detail::site_kind Kind, const char *Text, std::uint64_t A,
                           std::uint64_t B) {
@@ -26,7 +43,7 @@ std::string describeCause(detail::site_kind Kind, const char *Text, std::uint64_
 }
 
 ErrorInfo describeFault(const abi::FaultRecord &Record, std::string Cause) {
-  constexpr std::uint64_t AddressBits = (std::uint64_t{1} << abi::ProofShift) - 2;
+  constexpr std::uint64_t AddressBits = (std::uint64_t{1} << EpochShift) - 2;
   const auto *Launched =
       reinterpret_cast<const detail::kernel_descriptor *>(Record.Launch & AddressBits);
   const abi::Image &Image = *Launched->Image;

@@ -1,6 +1,7 @@
 // The checks of a launch. The compiler relies on what they prove, so nothing is queued before all
 // have passed. On the way to a launch they neither allocate nor lock.
 #include "runtime/Access.h"
+#include "runtime/Memory.h"
 #include "runtime/Variables.h"
 
 #include <cxo/launch.hpp>
@@ -29,7 +30,7 @@ const abi::Kernel &kernelOf(const detail::kernel_descriptor &Descriptor) {
 void checkOwners(const abi::Kernel &Kernel, const Device &Target,
                  const detail::allocation *const *Owners) {
   for (std::uint64_t Index = 0; Index < Kernel.Params.Size; ++Index) {
-    if (!Owners[Index] || Owners[Index]->device == &Target)
+    if (!Owners[Index] || Owners[Index]->device == &Target || reaches(Target, *Owners[Index]))
       continue;
     const char *Name = Kernel.Params[Index].Name;
     const std::string Buffer = Name && *Name ? concat("the buffer for '", Name, "'")
@@ -218,6 +219,37 @@ unsigned detail::resident_blocks(device on, const kernel_descriptor *kernel, dim
   checkShape(kernelOf(*kernel), Target.Info, {.block = block, .shared_bytes = shared_bytes});
   return Target.moduleOf(*kernel->Image).occupancy(kernel->Index, block, shared_bytes) *
          Target.Info.Multiprocessors;
+}
+
+unsigned detail::best_block_size(device on, const kernel_descriptor *kernel,
+                                 std::size_t shared_bytes) {
+  constexpr unsigned WarpSize = 32, Usual = 256;
+  const abi::Kernel &Kernel = kernelOf(*kernel);
+  const unsigned Most =
+      Kernel.MaxThreads ? Kernel.MaxThreads : access::get(on).Info.Max.BlockThreads;
+  auto Threads = [&](unsigned Size) {
+    return std::uint64_t{Size} * resident_blocks(on, kernel, {Size}, shared_bytes);
+  };
+
+  unsigned Best = Kernel.Block.X ? Kernel.Block.X : std::min(WarpSize, Most);
+  std::uint64_t BestThreads = Threads(Best);
+  if (Kernel.Block.X)
+    return Best;
+  try {
+    for (unsigned Size = 2 * WarpSize; Size <= Most; Size += WarpSize) {
+      const std::uint64_t Resident = Threads(Size);
+      const bool Nearer = Size + Best < 2 * Usual;
+      if (Resident > BestThreads || (Resident == BestThreads && Nearer)) {
+        Best = Size;
+        BestThreads = Resident;
+      }
+    }
+  } catch (const error &Refusal) {
+    // The kernel's registers allow no larger block.
+    if (Refusal.kind() != error_kind::invalid_launch)
+      throw;
+  }
+  return Best;
 }
 
 } // namespace cxo

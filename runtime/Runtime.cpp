@@ -6,6 +6,8 @@
 #include "runtime/Runtime.h"
 
 #include "runtime/Elf.h"
+#include "runtime/Fault.h"
+#include "runtime/Memory.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/CudaDevice.h"
 
@@ -15,6 +17,8 @@
 #include <map>
 #include <string_view>
 #include <tuple>
+
+#include <pthread.h>
 
 namespace cxo::rt {
 
@@ -45,10 +49,12 @@ namespace {
 
 struct Runtime {
   std::recursive_mutex Lock;
-  std::atomic<Device *> Default = nullptr;
+  std::atomic<Device *> Default = nullptr, Newest = nullptr;
   std::unique_ptr<Device> Cpu;
   std::unique_ptr<cuda::Driver> Driver;
   std::map<unsigned, std::unique_ptr<Device>> Gpus;
+  BlockTable Blocks;
+  ToldFaults Told;
 };
 
 Runtime &joinRuntime() {
@@ -63,6 +69,11 @@ Runtime &joinRuntime() {
         return *static_cast<Runtime *>(Other->State);
   } while (!Head.compare_exchange_weak(Entry->Next, Entry.get()));
   std::ignore = Entry.release();
+
+  // A child of `fork` may use buffers, whatever its parent's other threads were doing.
+  static std::mutex &BlocksLock = Fresh->Blocks.Lock;
+  ::pthread_atfork([] { BlocksLock.lock(); }, [] { BlocksLock.unlock(); },
+                   [] { BlocksLock.unlock(); });
   return *Fresh.release();
 }
 
@@ -72,17 +83,15 @@ Runtime &runtime() {
 }
 
 void finishAtExit() {
-  Runtime &State = runtime();
-  const std::scoped_lock Guard(State.Lock);
-  if (State.Cpu)
-    State.Cpu->finish();
-  for (const auto &[Ordinal, Gpu] : State.Gpus)
-    Gpu->finish();
+  for (Device *Each = newestDevice(); Each; Each = Each->Older)
+    Each->finish();
 }
 
 /// Handlers run in reverse, so one that is added after a device was made runs before the driver's.
 std::unique_ptr<Device> watchExit(std::unique_ptr<Device> Made) {
   std::atexit(finishAtExit);
+  Made->Older = runtime().Newest;
+  runtime().Newest = Made.get();
   return Made;
 }
 
@@ -143,6 +152,15 @@ Device &cudaDevice(unsigned Ordinal) {
          ": the last GPU is cuda:", Count - 1);
   return *State.Gpus.emplace(Ordinal, watchExit(cuda::makeDevice(driver(), Ordinal))).first->second;
 }
+
+unsigned gpuCount() {
+  const std::scoped_lock Guard(runtime().Lock);
+  return driver().GpuCount;
+}
+
+Device *newestDevice() { return runtime().Newest; }
+BlockTable &blocks() { return runtime().Blocks; }
+ToldFaults &toldFaults() { return runtime().Told; }
 
 Device &defaultDevice() {
   Runtime &State = runtime();

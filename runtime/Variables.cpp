@@ -165,7 +165,7 @@ const char *VariableStore::constantData(const char *Host) {
   return Copy + (Host - Segment->data());
 }
 
-void VariableStore::reopenGuards(Stream &Faulted) {
+void VariableStore::reopenGuards() {
   const std::scoped_lock Guard(Lock);
   if (Guards.empty())
     return;
@@ -175,7 +175,7 @@ void VariableStore::reopenGuards(Stream &Faulted) {
     // The first byte says that the initialiser has finished, and the others that it has begun.
     std::array<char, sizeof(std::uint64_t)> State = {};
     const decltype(State) Open = {};
-    Faulted.download(State.data(), Instance, State.size());
+    Owner.read(State.data(), Instance, State.size());
     if (State[0] == 0 && State != Open)
       Owner.write(Instance, Open.data(), Open.size());
   }

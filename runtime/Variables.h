@@ -20,7 +20,7 @@ public:
 
   /// After a fault: a thread that was initialising a function-local static has ended without
   /// giving back the guard, and later kernels would wait for it.
-  void reopenGuards(Stream &Faulted);
+  void reopenGuards();
 
   /// The device's instance of a `device_global`.
   void *global(const detail::variable &Variable);

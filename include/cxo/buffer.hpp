@@ -16,18 +16,78 @@ template <class T> class buffer;
 
 namespace detail {
 
+// Whether it is a buffer of any kind.
 template <class T> inline constexpr bool is_buffer = false;
 template <class T> inline constexpr bool is_buffer<buffer<T>> = true;
 
-// A contiguous range of T on the host: a vector, an array, a span or a string.
+// A contiguous range of T on the host: a vector, an array, a span, a string or a pinned buffer.
 template <class Range, class T>
-concept host_range = !is_buffer<std::remove_cvref_t<Range>> && requires(Range &range) {
+concept host_range = requires(Range &range) {
+  requires !is_buffer<std::remove_cvref_t<Range>> || requires { range.begin(); };
   std::size(range);
   requires std::is_convertible_v<std::remove_pointer_t<decltype(std::data(range))>(*)[], T(*)[]>;
 };
 
-template <class Arg> constexpr const allocation *owner_of(const Arg &) noexcept { return nullptr; }
-template <class T> const allocation *owner_of(const buffer<T> &b) noexcept { return &b.memory_; }
+template <class Arg> constexpr const allocation *owner_of(const Arg &arg) noexcept {
+  if constexpr (is_buffer<Arg>)
+    return &arg.memory_;
+  else
+    return nullptr;
+}
+
+// What all kinds of buffer have in common.
+template <class T> class owned_array {
+  static_assert(std::is_trivially_copyable_v<T>, "a buffer's elements must be trivially copyable");
+  static_assert(!std::is_const_v<T>, "make the buffer const, and not its elements");
+  static_assert(alignof(T) <= buffer_alignment, "a buffer aligns to at most 256 bytes");
+
+public:
+  using value_type = T;
+  using size_type = std::size_t;
+
+  std::size_t size() const noexcept { return size_; }
+  bool empty() const noexcept { return size_ == 0; }
+
+  // The host may read and write through it only in a pinned or a managed buffer.
+  T *data() noexcept { return static_cast<T *>(memory_.data); }
+  const T *data() const noexcept { return static_cast<const T *>(memory_.data); }
+
+  operator slice<const T>() const noexcept { return slice<const T>(data(), size_); }
+  operator slice<T>() noexcept { return slice<T>(data(), size_); }
+  template <class Space>
+    requires std::is_convertible_v<slice<T>, disjoint_slice<T, Space>>
+  operator disjoint_slice<T, Space>() {
+    return slice<T>(data(), size_);
+  }
+
+  // The `count` elements from `offset` on. Throws unless all are within the buffer.
+  slice<const T> subslice(std::size_t offset, std::size_t count) const {
+    return slice<const T>(data(), size_).subslice(offset, count);
+  }
+  slice<T> subslice(std::size_t offset, std::size_t count) {
+    return slice<T>(data(), size_).subslice(offset, count);
+  }
+
+protected:
+  template <class Arg> friend constexpr const allocation *owner_of(const Arg &) noexcept;
+
+  owned_array() = default;
+  owned_array(allocation memory, std::size_t size) noexcept : memory_(memory), size_(size) {}
+  owned_array(owned_array &&other) noexcept : memory_(other.memory_), size_(other.size_) {
+    other.memory_ = {};
+    other.size_ = 0;
+  }
+  owned_array &operator=(owned_array &&other) noexcept {
+    owned_array taken(static_cast<owned_array &&>(other));
+    std::swap(memory_, taken.memory_);
+    std::swap(size_, taken.size_);
+    return *this;
+  }
+  ~owned_array() { deallocate(memory_); }
+
+  allocation memory_;
+  std::size_t size_ = 0;
+};
 
 } // namespace detail
 
@@ -36,15 +96,8 @@ template <class T> const allocation *owner_of(const buffer<T> &b) noexcept { ret
 //
 // It may be destroyed while kernels use it: the memory is released only after the work queued on
 // all streams by then. The destructor does not wait.
-template <class T> class buffer {
-  static_assert(std::is_trivially_copyable_v<T>, "a buffer's elements must be trivially copyable");
-  static_assert(!std::is_const_v<T>, "make the buffer const, and not its elements");
-  static_assert(alignof(T) <= detail::buffer_alignment, "a buffer aligns to at most 256 bytes");
-
+template <class T> class buffer : public detail::owned_array<T> {
 public:
-  using value_type = T;
-  using size_type = std::size_t;
-
   // Belongs to no device, like a buffer that was moved from. Launches and copies refuse it.
   buffer() = default;
 
@@ -68,77 +121,39 @@ public:
     return result;
   }
 
-  buffer(buffer &&other) noexcept : memory_(other.memory_), size_(other.size_) {
-    other.memory_ = {};
-    other.size_ = 0;
-  }
-  buffer &operator=(buffer &&other) noexcept {
-    buffer taken(static_cast<buffer &&>(other));
-    std::swap(memory_, taken.memory_);
-    std::swap(size_, taken.size_);
-    return *this;
-  }
-  ~buffer() { detail::deallocate(memory_); }
-
-  std::size_t size() const noexcept { return size_; }
-  bool empty() const noexcept { return size_ == 0; }
-
-  // A device address: the host must not read or write through it.
-  T *data() noexcept { return static_cast<T *>(memory_.data); }
-  const T *data() const noexcept { return static_cast<const T *>(memory_.data); }
-
-  operator slice<const T>() const noexcept { return slice<const T>(data(), size_); }
-  operator slice<T>() noexcept { return slice<T>(data(), size_); }
-  template <class Space>
-    requires std::is_convertible_v<slice<T>, disjoint_slice<T, Space>>
-  operator disjoint_slice<T, Space>() {
-    return slice<T>(data(), size_);
-  }
-
-  // The `count` elements from `offset` on. Throws unless all are within the buffer.
-  slice<const T> subslice(std::size_t offset, std::size_t count) const {
-    return slice<const T>(data(), size_).subslice(offset, count);
-  }
-  slice<T> subslice(std::size_t offset, std::size_t count) {
-    return slice<T>(data(), size_).subslice(offset, count);
-  }
-
   // Overwrites the elements, after the work queued on `s`. Throws unless the sizes are equal.
   template <detail::host_range<const T> Range = std::initializer_list<T>>
   void copy_from(stream &s, const Range &values) {
-    detail::upload(s, memory_, size_, std::data(values), std::size(values), sizeof(T));
+    detail::upload(s, this->memory_, this->size_, std::data(values), std::size(values), sizeof(T));
   }
 
   // Waits for `s`, throws its fault if it had one, and otherwise fills `values`, which must have
   // the buffer's size.
   template <detail::host_range<T> Range> void copy_to(stream &s, Range &&values) const {
-    detail::download(s, std::data(values), std::size(values), memory_, size_, sizeof(T));
+    detail::download(s, std::data(values), std::size(values), this->memory_, this->size_,
+                     sizeof(T));
   }
 
   // The same, into a new vector.
   [[nodiscard]] std::vector<T> to_vector(stream &s) const {
     if constexpr (std::is_default_constructible_v<T> && !std::is_same_v<T, bool>) {
-      std::vector<T> values(size_);
+      std::vector<T> values(this->size_);
       copy_to(s, values);
       return values;
     } else {
       struct alignas(T) raw {
         unsigned char bytes[sizeof(T)];
       };
-      std::vector<raw> staged(size_);
-      detail::download(s, staged.data(), size_, memory_, size_, sizeof(T));
+      std::vector<raw> staged(this->size_);
+      detail::download(s, staged.data(), this->size_, this->memory_, this->size_, sizeof(T));
       const T *first = reinterpret_cast<const T *>(staged.data());
-      return std::vector<T>(first, first + size_);
+      return std::vector<T>(first, first + this->size_);
     }
   }
 
 private:
-  template <class U> friend const detail::allocation *detail::owner_of(const buffer<U> &) noexcept;
-
-  buffer(detail::allocation memory, std::size_t size) noexcept : memory_(memory), size_(size) {}
-
-  detail::allocation memory_;
-  std::size_t size_ = 0;
+  buffer(detail::allocation memory, std::size_t size) noexcept
+      : detail::owned_array<T>(memory, size) {}
 };
 
 } // namespace cxo

@@ -1,5 +1,5 @@
-// What most cxo programs need. Each header below can also be included alone, and the further topics
-// of the device library, such as <cxo/half.hpp> and <cxo/mma.hpp>, must be.
+// What most cxo programs need. Each header below can also be included alone, and further topics,
+// such as <cxo/copy.hpp>, <cxo/half.hpp> and <cxo/mma.hpp>, must be.
 #pragma once
 
 #include <cxo/atomic.hpp>
@@ -9,6 +9,7 @@
 #include <cxo/device_variable.hpp>
 #include <cxo/dim3.hpp>
 #include <cxo/error.hpp>
+#include <cxo/event.hpp>
 #include <cxo/fence.hpp>
 #include <cxo/launch.hpp>
 #include <cxo/matrix.hpp>

@@ -112,6 +112,13 @@ unsigned max_resident_blocks(device on, dim3 block, std::size_t shared_bytes = 0
                                  block, shared_bytes);
 }
 
+// The size of a one-dimensional block with which the device runs the most threads of a kernel at
+// once. Of equals, it gives the nearest to 256.
+template <auto Kernel> unsigned best_block_size(device on, std::size_t shared_bytes = 0) {
+  return detail::best_block_size(on, __cxo_descriptor(reinterpret_cast<const void *>(Kernel)),
+                                 shared_bytes);
+}
+
 // The overloads below turn each mistake into an error at the caller's line.
 
 #define CXO_REFUSE_KERNEL(why, message)                                                            \

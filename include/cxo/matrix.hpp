@@ -123,8 +123,10 @@ private:
   std::size_t rows_ = 0, cols_ = 0, stride_ = 0;
 };
 
-template <class T> matrix_view(buffer<T> &, std::size_t, std::size_t) -> matrix_view<T>;
-template <class T> matrix_view(const buffer<T> &, std::size_t, std::size_t) -> matrix_view<const T>;
+template <class T>
+matrix_view(detail::owned_array<T> &, std::size_t, std::size_t) -> matrix_view<T>;
+template <class T>
+matrix_view(const detail::owned_array<T> &, std::size_t, std::size_t) -> matrix_view<const T>;
 
 namespace detail {
 

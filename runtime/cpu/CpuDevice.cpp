@@ -1,16 +1,21 @@
 #include "runtime/cpu/CpuDevice.h"
 
+#include "runtime/Fault.h"
+#include "runtime/HostCall.h"
 #include "runtime/cpu/Monitor.h"
 #include "runtime/cpu/Scheduler.h"
 #include "runtime/cpu/ThreadPool.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 namespace cxo::rt::cpu {
 namespace {
@@ -28,6 +33,7 @@ Properties describe() {
   Info.Id = "cpu";
   Info.Multiprocessors = usableCores();
   Info.MemoryBytes = (System.totalram + System.totalswap) * System.mem_unit;
+  Info.L2Bytes = std::max(::sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
   Info.Max.StackBytes = std::size_t{64} << 20;
   Info.DefaultStackBytes = std::size_t{64} << 10;
   Info.DefaultHeapBytes = std::min(Info.MemoryBytes / 2, std::size_t{1} << 30);
@@ -96,6 +102,44 @@ public:
   }
 };
 
+class MappedRange final : public Reservation {
+public:
+  explicit MappedRange(std::size_t Size)
+      : Start(::mmap(nullptr, Size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), Size(Size) {
+    if (Start == MAP_FAILED)
+      fail(error_kind::out_of_memory, "out of memory on cpu: no addresses for ", Bytes{Size});
+  }
+  ~MappedRange() override { ::munmap(Start, Size); }
+
+  void *data() const override { return Start; }
+  void commit(std::size_t Wanted) override {
+    if (::mprotect(Start, Wanted, PROT_READ | PROT_WRITE) != 0)
+      fail(error_kind::out_of_memory, "out of memory on cpu: no room for ", Bytes{Wanted});
+  }
+
+private:
+  void *Start;
+  std::size_t Size;
+};
+
+/// The sanitizer knows only memory that it has allocated, so it gets all at once, up to a limit.
+class MonitoredRange final : public Reservation {
+public:
+  static constexpr std::size_t MostBytes = std::size_t{256} << 20;
+
+  explicit MonitoredRange(std::shared_ptr<void> Memory) : Memory(std::move(Memory)) {}
+
+  void *data() const override { return Memory.get(); }
+  void commit(std::size_t Wanted) override {
+    if (Wanted > MostBytes)
+      fail(error_kind::out_of_memory, "out of memory on cpu: under the sanitizer a buffer grows ",
+           "to at most ", Bytes{MostBytes}, ", not ", Bytes{Wanted});
+  }
+
+private:
+  std::shared_ptr<void> Memory;
+};
+
 class CpuDevice final : public Device {
 public:
   CpuDevice() : Device(describe()) {
@@ -127,6 +171,28 @@ public:
     wrote(To, Size);
   }
 
+  void read(void *To, const void *From, std::size_t Size) override { std::memcpy(To, From, Size); }
+
+  std::shared_ptr<void> allocateHost(std::size_t Size, MemoryKind) override {
+    std::shared_ptr<void> Memory = allocateShared(Size);
+    // The host writes it without saying so.
+    wrote(Memory.get(), Size);
+    return Memory;
+  }
+
+  std::shared_ptr<Reservation> reserve(std::size_t Size) override {
+    if (!Slot.Installed)
+      return std::make_shared<MappedRange>(Size);
+    return std::make_shared<MonitoredRange>(
+        allocateShared(std::min(Size, MonitoredRange::MostBytes)));
+  }
+
+  std::size_t freeBytes() override {
+    struct sysinfo System = {};
+    ::sysinfo(&System);
+    return (System.freeram + System.freeswap) * System.mem_unit;
+  }
+
   /// Everything but a kernel that writes the device's memory must say so.
   void wrote(const void *To, std::size_t Size) {
     if (Monitor *Watcher = Slot.Installed)
@@ -151,13 +217,20 @@ public:
       Watcher->run(Shared);
     else
       Team->run(Shared);
+    if (Shared.Failure)
+      Shared.Failure->Id = newFaultId();
     return std::move(Shared.Failure);
   }
 
   MonitorSlot Slot;
 
 private:
-  std::unique_ptr<Stream> makeStream() override;
+  std::shared_ptr<void> allocateShared(std::size_t Size) {
+    Slot.DeviceUsed = true;
+    return {allocate(Size, false), [this](void *Memory) { release(Memory); }};
+  }
+
+  std::unique_ptr<Stream> makeStream(unsigned Priority) override;
   std::unique_ptr<Module> makeModule(abi::Image &Image) override {
     return std::make_unique<CpuModule>(*this, Image);
   }
@@ -186,26 +259,48 @@ void CpuModule::check(const Launch &Work) {
            Work.Block);
 }
 
+class CpuEvent final : public Event {
+public:
+  CpuEvent(Device &Owner, bool Timed, std::optional<ErrorInfo> Fault)
+      : Event(Owner, Timed), Fault(std::move(Fault)) {}
+
+  bool ready() override { return true; }
+  void wait() override {}
+  std::optional<ErrorInfo> fault() override { return Fault; }
+  double secondsSince(Event &Start) override {
+    return std::chrono::duration<double>(Time - static_cast<CpuEvent &>(Start).Time).count();
+  }
+
+private:
+  std::chrono::steady_clock::time_point Time = std::chrono::steady_clock::now();
+  std::optional<ErrorInfo> Fault;
+};
+
 class CpuStream final : public Stream {
 public:
   using Stream::Stream;
 
   void *allocate(std::size_t Size) override { return device().allocate(Size, false); }
 
-  void fillZero(void *To, std::size_t Size) override {
+  void fill(void *To, std::span<const std::byte> Element, std::size_t Count) override {
     const std::scoped_lock Guard(Turn);
-    std::memset(To, 0, Size);
+    const std::size_t Size = Element.size() * Count;
+    auto *First = static_cast<std::byte *>(To);
+    if (Element.size() == 1) {
+      std::memset(To, static_cast<int>(Element[0]), Size);
+    } else {
+      std::memmove(To, Element.data(), Element.size());
+      for (std::size_t Done = Element.size(); Done < Size; Done *= 2)
+        std::memcpy(First + Done, First, std::min(Done, Size - Done));
+    }
     device().wrote(To, Size);
   }
 
-  void upload(void *To, const void *From, std::size_t Size) override {
+  void copy(const Transfer &Work) override {
     const std::scoped_lock Guard(Turn);
-    Owner.write(To, From, Size);
-  }
-
-  void download(void *To, const void *From, std::size_t Size) override {
-    const std::scoped_lock Guard(Turn);
-    std::memcpy(To, From, Size);
+    for (std::size_t Row = 0; Row < Work.Rows; ++Row)
+      Owner.write(static_cast<char *>(Work.To) + Row * Work.ToPitch,
+                  static_cast<const char *>(Work.From) + Row * Work.FromPitch, Work.Width);
   }
 
   void launch(const Launch &Work) override {
@@ -215,7 +310,27 @@ public:
       Pending = device().run(Work);
   }
 
+  void call(std::shared_ptr<HostCall> Function) override {
+    const std::scoped_lock Guard(Turn);
+    if (!Pending)
+      Function->run();
+  }
+
+  std::shared_ptr<Event> record(bool Timed) override {
+    const std::scoped_lock Guard(Turn);
+    return std::make_shared<CpuEvent>(Owner, Timed, Pending);
+  }
+
+  void await(const std::shared_ptr<Event> &Awaited) override {
+    Awaited->wait();
+    const std::scoped_lock Guard(Turn);
+    if (!Pending)
+      Pending = Awaited->fault();
+  }
+
   void wait() override { const std::scoped_lock Guard(Turn); }
+
+  std::unique_ptr<Stream> lane() override { return std::make_unique<CpuStream>(Owner); }
 
   std::optional<ErrorInfo> takeFault() override {
     const std::scoped_lock Guard(Turn);
@@ -230,7 +345,7 @@ private:
   std::optional<ErrorInfo> Pending;
 };
 
-std::unique_ptr<Stream> CpuDevice::makeStream() {
+std::unique_ptr<Stream> CpuDevice::makeStream(unsigned) {
   Slot.DeviceUsed = true;
   return std::make_unique<CpuStream>(*this);
 }
@@ -238,6 +353,12 @@ std::unique_ptr<Stream> CpuDevice::makeStream() {
 } // namespace
 
 std::unique_ptr<Device> makeDevice() { return std::make_unique<CpuDevice>(); }
+
+void noteWrite(Device &Cpu, const Transfer &Done) {
+  for (std::size_t Row = 0; Row < Done.Rows; ++Row)
+    static_cast<CpuDevice &>(Cpu).wrote(static_cast<char *>(Done.To) + Row * Done.ToPitch,
+                                        Done.Width);
+}
 
 MonitorSlot &monitorSlot(Device &Cpu) { return static_cast<CpuDevice &>(Cpu).Slot; }
 

@@ -1,19 +1,16 @@
 #include "runtime/cuda/CudaDevice.h"
 
 #include "runtime/Fault.h"
+#include "runtime/Runtime.h"
 #include "runtime/cuda/CudaModule.h"
 #include "runtime/cuda/CudaStream.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
 namespace cxo::rt::cuda {
 namespace {
-
-/// Slots come many at a time and are reused, because the driver's calls for them wait for the GPU.
-constexpr std::size_t SlotsPerChunk = 64;
 
 unsigned attribute(const Driver &Api, int Handle, DeviceAttribute Which) {
   int Value = 0;
@@ -34,6 +31,11 @@ Properties describe(const Driver &Api, unsigned Ordinal, int Handle) {
   Info.IsGpu = true;
   Info.Arch = Get(ComputeCapabilityMajor) * 10 + Get(ComputeCapabilityMinor);
   Info.Multiprocessors = Get(MultiprocessorCount);
+  Info.Ordinal = Ordinal;
+  Info.ThreadsPerMultiprocessor = Get(MaxThreadsPerMultiprocessor);
+  Info.L2Bytes = Get(L2CacheSize);
+  // The clock is in kHz, and the bus, which is in bits, moves data on both of its edges.
+  Info.BytesPerSecond = 2e3 * Get(MemoryClockRate) * Get(GlobalMemoryBusWidth) / 8;
   Info.Max.Grid = {Get(MaxGridDimX), Get(MaxGridDimY), Get(MaxGridDimZ)};
   Info.Max.Block = {Get(MaxBlockDimX), Get(MaxBlockDimY), Get(MaxBlockDimZ)};
   Info.Max.BlockThreads = Get(MaxThreadsPerBlock);
@@ -42,7 +44,7 @@ Properties describe(const Driver &Api, unsigned Ordinal, int Handle) {
     Info.Max.ClusterBlocks = 1;
 
   // The driver sets a stack aside for every thread that the GPU can hold.
-  const std::size_t Threads = std::size_t{Info.Multiprocessors} * Get(MaxThreadsPerMultiprocessor);
+  const std::size_t Threads = std::size_t{Info.Multiprocessors} * Info.ThreadsPerMultiprocessor;
   Info.DefaultStackBytes =
       std::clamp<std::size_t>(std::bit_floor(Info.MemoryBytes / 16 / Threads), 2 << 10, 16 << 10);
   Info.DefaultHeapBytes = std::min(std::bit_floor(Info.MemoryBytes / 32), std::size_t{1} << 30);
@@ -65,16 +67,16 @@ std::unique_ptr<Device> makeDevice(const Driver &Api, unsigned Ordinal) {
 }
 
 CudaDevice::CudaDevice(const Driver &Api, unsigned Ordinal, int Handle)
-    : Device(describe(Api, Ordinal, Handle)), Api(Api) {
+    : Device(describe(Api, Ordinal, Handle)), Api(Api), Handle(Handle) {
   check(Api.cuDevicePrimaryCtxRetain(&Context, Handle), "cuDevicePrimaryCtxRetain");
   const Scope Current(*this);
-  check(Api.cuStreamCreate(&Transfers, StreamNonBlocking), "cuStreamCreate");
-  check(Api.cuStreamCreate(&Releases, StreamNonBlocking), "cuStreamCreate");
-  check(Api.cuEventCreate(&Marker, EventDisableTiming), "cuEventCreate");
+  Transfers = makeQueue(0);
+  Releases = makeQueue(0);
+  Marker = takeEvent(false);
 
   // A pool of cxo's own, since the default one is shared and empties at every synchronisation.
   const PoolProperties Wanted = {.LocationId = static_cast<int>(Ordinal)};
-  if (!attribute(Api, Handle, DeviceAttribute::MemoryPoolsSupported) ||
+  if (!has(DeviceAttribute::MemoryPoolsSupported) ||
       Api.cuMemPoolCreate(&Pool, &Wanted) != Result::Success) {
     Pool = nullptr;
     return;
@@ -106,10 +108,99 @@ CudaDevice::RelaxedScope::RelaxedScope(const CudaDevice &Gpu) : Scope(Gpu), Api(
 
 CudaDevice::RelaxedScope::~RelaxedScope() { Api.cuThreadExchangeStreamCaptureMode(&Mode); }
 
-std::unique_ptr<Stream> CudaDevice::makeStream() { return std::make_unique<CudaStream>(*this); }
+bool CudaDevice::has(DeviceAttribute Feature) const { return attribute(Api, Handle, Feature); }
 
 std::unique_ptr<Module> CudaDevice::makeModule(abi::Image &Image) {
   return std::make_unique<CudaModule>(*this, Image);
+}
+
+//===--- Streams and events ---===//
+
+Queue::~Queue() {
+  if (!Borrowed)
+    Gpu.quietly([&] { Gpu.Api.cuStreamDestroy(Handle); });
+}
+
+void Queue::complete(std::uint64_t Count) {
+  std::uint64_t Before = Completed;
+  while (Before < Count && !Completed.compare_exchange_weak(Before, Count)) {
+  }
+}
+
+std::shared_ptr<Queue> CudaDevice::makeQueue(unsigned Priority) {
+  // The driver counts down from 0, and takes any lower number as the highest that it has.
+  constexpr unsigned BeyondHighest = 100;
+  const RelaxedScope Current(*this);
+  StreamHandle Made = nullptr;
+  check(Api.cuStreamCreateWithPriority(&Made, StreamNonBlocking,
+                                       -static_cast<int>(std::min(Priority, BeyondHighest))),
+        "cuStreamCreateWithPriority");
+  return std::make_shared<Queue>(*this, Made, false);
+}
+
+std::unique_ptr<Stream> CudaDevice::makeStream(unsigned Priority) {
+  return std::make_unique<CudaStream>(*this, Priority);
+}
+
+Stream *CudaDevice::borrowStream(void *Native) {
+  if (toAddress(Native) == StreamPerThread)
+    fail(error_kind::invalid_argument, "cannot borrow the per-thread default stream, which is ",
+         "another stream on each thread");
+  const RelaxedScope Current(*this);
+  const auto Lent = static_cast<StreamHandle>(Native);
+  ContextHandle Found = nullptr;
+  check(Api.cuStreamGetCtx(Lent, &Found), "cuStreamGetCtx");
+  if (Found != Context)
+    fail(error_kind::invalid_argument, "cannot borrow the stream: it is not of the primary ",
+         "context of ", Info.Id);
+  return list(std::make_unique<CudaStream>(*this, std::make_shared<Queue>(*this, Lent, true)));
+}
+
+Stream &CudaDevice::heir() {
+  const std::scoped_lock Guard(LazyLock);
+  if (!Heir)
+    Heir = openStream();
+  return *Heir;
+}
+
+FaultSlot &CudaDevice::foreignSlot() {
+  const std::scoped_lock Guard(LazyLock);
+  if (!ForeignSlot)
+    ForeignSlot = Slots.take();
+  return *ForeignSlot;
+}
+
+EventHandle CudaDevice::takeEvent(bool Timed) {
+  EventHandle Taken = nullptr;
+  if (const std::scoped_lock Guard(SparesLock); !SpareEvents[Timed].empty()) {
+    Taken = SpareEvents[Timed].back();
+    SpareEvents[Timed].pop_back();
+    return Taken;
+  }
+  check(Api.cuEventCreate(&Taken, Timed ? 0 : EventDisableTiming), "cuEventCreate");
+  return Taken;
+}
+
+void CudaDevice::returnEvent(EventHandle Unused, bool Timed) noexcept {
+  if (Api.Forked)
+    return;
+  const std::scoped_lock Guard(SparesLock);
+  SpareEvents[Timed].push_back(Unused);
+}
+
+void CudaDevice::whenReady(std::shared_ptr<Event> Awaited, Completion Then) {
+  if (Api.Forked)
+    Device::whenReady(std::move(Awaited), std::move(Then));
+  else
+    Notifier.add(std::move(Awaited), std::move(Then));
+}
+
+void CudaDevice::finish() noexcept {
+  if (Api.Forked)
+    return;
+  Notifier.stop();
+  Device::finish();
+  Reaper.stop();
 }
 
 //===--- Failures ---===//
@@ -122,22 +213,23 @@ void CudaDevice::raise(Result Status, const char *Call) {
 }
 
 error CudaDevice::describeLoss(Result Status) {
-  const std::scoped_lock Guard(FaultLock);
+  const std::scoped_lock Guard(LossLock);
+  // A watcher may have nobody to tell.
+  if (!Watcher::isWatching())
+    IsLost = true;
   if (Loss)
     return *Loss;
 
   // The error reaches every stream, and the kernel that trapped may have been on any.
-  const auto Trapped = std::ranges::find_if(AllSlots, [](const FaultSlot &Slot) {
-    return std::atomic_ref(Slot.Record->Ready).load() && (Slot.Record->Launch & 1);
-  });
   ErrorInfo Why;
-  if (Trapped != AllSlots.end()) {
-    Why = describeFault(*Trapped->Record);
+  if (std::optional<ErrorInfo> Trapped = Slots.trapped()) {
+    Why = std::move(*Trapped);
     Why.Message += "; other threads could not go on without this one, so the GPU was stopped";
-    Trapped->Record->Ready = 0;
+    toldFaults().add(Why.Id);
   } else {
     Why.Message = concat("a kernel stopped the GPU: ", Api.describe(Status));
   }
+  Why.Id = newFaultId();
   Why.Kind = error_kind::device_lost;
   Why.Message += concat("; this process cannot use ", Info.Id, " again");
   return Loss.emplace(makeError(std::move(Why)));
@@ -147,142 +239,22 @@ Device::Health CudaDevice::health() noexcept {
   ContextHandle Ignored = nullptr;
   if (Api.Forked || Api.cuCtxGetCurrent(&Ignored) == Result::Deinitialized)
     return Health::Gone;
-  const std::scoped_lock Guard(FaultLock);
-  return Loss ? Health::Lost : Health::Working;
-}
-
-FaultSlot CudaDevice::takeSlot() {
-  std::unique_lock Guard(FaultLock);
-  if (FreeSlots.empty()) {
-    Guard.unlock();
-    void *Host = nullptr;
-    Address Mapped = 0;
-    constexpr std::size_t RecordBytes = SlotsPerChunk * sizeof(abi::FaultRecord);
-    const Address States = toAddress(allocateForever(SlotsPerChunk * sizeof(abi::StreamState)));
-    check(Api.cuMemHostAlloc(&Host, RecordBytes, HostAllocDeviceMap), "cuMemHostAlloc");
-    check(Api.cuMemHostGetDevicePointer(&Mapped, Host, 0), "cuMemHostGetDevicePointer");
-    std::memset(Host, 0, RecordBytes);
-
-    Guard.lock();
-    FreeSlots.reserve(AllSlots.size() + SlotsPerChunk);
-    for (std::size_t Index = 0; Index < SlotsPerChunk; ++Index) {
-      AllSlots.push_back({States + Index * sizeof(abi::StreamState),
-                          static_cast<abi::FaultRecord *>(Host) + Index,
-                          Mapped + Index * sizeof(abi::FaultRecord)});
-      FreeSlots.push_back(AllSlots.back());
-    }
-  }
-  const FaultSlot Taken = FreeSlots.back();
-  FreeSlots.pop_back();
-  return Taken;
-}
-
-void CudaDevice::returnSlot(FaultSlot Slot) noexcept {
-  const std::scoped_lock Guard(FaultLock);
-  FreeSlots.push_back(Slot);
-}
-
-std::optional<abi::FaultRecord> CudaDevice::takeRecord(abi::FaultRecord &Record) {
-  const std::atomic_ref Ready(Record.Ready);
-  if (!Ready.load(std::memory_order_acquire))
-    return std::nullopt;
-  const std::scoped_lock Guard(FaultLock);
-  if (!Ready.load(std::memory_order_acquire))
-    return std::nullopt;
-  const abi::FaultRecord Taken = Record;
-  Ready.store(0);
-  return Taken;
+  return IsLost ? Health::Lost : Health::Working;
 }
 
 //===--- Memory ---===//
 
-template <class Attempt> void *CudaDevice::allocateWithRetry(std::size_t Size, Attempt Try) {
-  const Scope Current(*this);
-  Address Memory = 0;
-  Result Status = Try(Memory);
-  if (Status == Result::OutOfMemory && Pool) {
-    // Buffers that are gone may still hold memory, behind queued work or in the pool.
-    drain();
-    check(Api.cuStreamSynchronize(Releases), "cuStreamSynchronize");
-    check(Api.cuMemPoolTrimTo(Pool, 0), "cuMemPoolTrimTo");
-    Status = Try(Memory);
-  }
-  if (Status == Result::OutOfMemory) {
-    // A failed attempt may leave the pool holding all that it could get.
-    if (Pool)
-      check(Api.cuMemPoolTrimTo(Pool, 0), "cuMemPoolTrimTo");
-    std::size_t Free = 0, Total = 0;
-    check(Api.cuMemGetInfo(&Free, &Total), "cuMemGetInfo");
-    fail(error_kind::out_of_memory, "out of memory on ", Info.Id, ": no room for ", Bytes{Size},
-         ", with ", Bytes{Free}, " free of ", Bytes{Total});
-  }
-  check(Status, "an allocation");
-  return toPointer(Memory);
-}
-
-void *CudaDevice::allocate(std::size_t Size, StreamHandle On) {
-  return allocateWithRetry(Size, [&](Address &Memory) {
-    return Pool ? Api.cuMemAllocFromPoolAsync(&Memory, Size, Pool, On)
-                : Api.cuMemAlloc(&Memory, Size);
-  });
-}
-
-void *CudaDevice::allocateForever(std::size_t Size) {
-  return allocateWithRetry(Size, [&](Address &Memory) { return Api.cuMemAlloc(&Memory, Size); });
-}
-
-// If a call fails the memory is kept, which is safe. A lost device fails the next call too, and so
-// is reported to someone who can catch it.
-void CudaDevice::release(void *Memory) noexcept {
-  if (health() != Health::Working)
-    return;
-  try {
-    const RelaxedScope Current(*this);
-    releaseAfterAllStreams(toAddress(Memory));
-  } catch (const std::exception &) { // NOLINT(bugprone-empty-catch)
-  }
-}
-
-/// Slices and pointers hide which streams used a buffer, so it waits for all that have work.
-void CudaDevice::releaseAfterAllStreams(Address Memory) {
-  std::unique_lock Guard(StreamsLock);
-  auto AsCuda = [](const auto &Live) -> CudaStream & { return static_cast<CudaStream &>(*Live); };
-
-  // With one busy stream, the usual case, that stream can reuse the memory at once.
-  CudaStream *Only = nullptr;
-  unsigned Busy = 0;
-  for (const auto &Live : Streams) {
-    if (AsCuda(Live).isBusy()) {
-      Only = &AsCuda(Live);
-      ++Busy;
-    }
-  }
-  if (Pool && Busy == 1) {
-    Api.check(Api.cuMemFreeAsync(Memory, Only->handle()), "cuMemFreeAsync");
-    return;
-  }
-
-  for (const auto &Live : Streams) {
-    if (!AsCuda(Live).isBusy())
-      continue;
-    // A wait is for the event as it was last recorded, so one event serves for all.
-    Api.check(Api.cuEventRecord(Marker, AsCuda(Live).handle()), "cuEventRecord");
-    Api.check(Api.cuStreamWaitEvent(Releases, Marker, 0), "cuStreamWaitEvent");
-  }
-  Guard.unlock();
-  if (Pool) {
-    Api.check(Api.cuMemFreeAsync(Memory, Releases), "cuMemFreeAsync");
-  } else {
-    Api.check(Api.cuStreamSynchronize(Releases), "cuStreamSynchronize");
-    Api.check(Api.cuMemFree(Memory), "cuMemFree");
-  }
-}
-
 // The plain cuMemcpyHtoD may return before the bytes arrive, and cxo's streams do not wait for it.
 void CudaDevice::write(void *To, const void *From, std::size_t Size) {
-  const Scope Current(*this);
-  check(Api.cuMemcpyHtoDAsync(toAddress(To), From, Size, Transfers), "cuMemcpyHtoDAsync");
-  check(Api.cuStreamSynchronize(Transfers), "cuStreamSynchronize");
+  const RelaxedScope Current(*this);
+  check(Api.cuMemcpyHtoDAsync(toAddress(To), From, Size, Transfers->Handle), "cuMemcpyHtoDAsync");
+  check(Api.cuStreamSynchronize(Transfers->Handle), "cuStreamSynchronize");
+}
+
+void CudaDevice::read(void *To, const void *From, std::size_t Size) {
+  const RelaxedScope Current(*this);
+  check(Api.cuMemcpyDtoHAsync(To, toAddress(From), Size, Transfers->Handle), "cuMemcpyDtoHAsync");
+  check(Api.cuStreamSynchronize(Transfers->Handle), "cuStreamSynchronize");
 }
 
 std::size_t CudaDevice::makeHeap(std::size_t Size, bool Chosen) {

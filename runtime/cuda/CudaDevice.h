@@ -2,8 +2,13 @@
 #pragma once
 
 #include "runtime/Backend.h"
+#include "runtime/Watcher.h"
+#include "runtime/cuda/Builtins.h"
 #include "runtime/cuda/Driver.h"
+#include "runtime/cuda/FaultSlots.h"
 
+#include <array>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,15 +16,40 @@
 
 namespace cxo::rt::cuda {
 
+class VirtualMemory;
+
 std::unique_ptr<Device> makeDevice(const Driver &Api, unsigned Ordinal);
 
-/// Where a stream's kernels leave a fault.
-struct FaultSlot {
-  /// An `abi::StreamState` in device memory.
-  Address State = 0;
-  /// In mapped host memory, as the host and as the device see it.
-  abi::FaultRecord *Record = nullptr;
-  Address RecordOnDevice = 0;
+/// One of the driver's streams. A stream, its lanes and their events share it.
+struct Queue {
+  Queue(CudaDevice &Gpu, StreamHandle Handle, bool Borrowed)
+      : Gpu(Gpu), Handle(Handle), Borrowed(Borrowed), Exposed(Borrowed) {}
+  ~Queue();
+
+  /// Whether it may have work.
+  bool isBusy() const { return Exposed || Completed != Queued; }
+  /// Notes that the calls up to that count are done.
+  void complete(std::uint64_t Count);
+  /// Whether another library is capturing a graph on it. The context must be current.
+  bool isCapturing(const Driver &Api) const {
+    CaptureStatus Status = CaptureStatus::None;
+    return Exposed && (Api.cuStreamIsCapturing(Handle, &Status) == Result::StreamCaptureImplicit ||
+                       Status != CaptureStatus::None);
+  }
+
+  CudaDevice &Gpu;
+  const StreamHandle Handle;
+  const bool Borrowed;
+  /// Whether others have the handle.
+  std::atomic<bool> Exposed;
+  /// Counts of calls, each raised only after the driver has returned.
+  std::atomic<std::uint64_t> Queued = 0, Completed = 0;
+  /// `Queued` when releases were last put after it. Guarded by the device's `StreamsLock`.
+  std::uint64_t Released = 0;
+
+  /// Keeps kernels and events in the order of their epochs.
+  std::mutex Order;
+  std::uint64_t Events = 0;
 };
 
 class CudaDevice final : public Device {
@@ -59,45 +89,110 @@ public:
   }
   [[noreturn]] void raise(Result Status, const char *Call);
 
-  void *allocate(std::size_t Size, StreamHandle On);
-  void release(void *Memory) noexcept override;
-  void *allocateForever(std::size_t Size) override;
-  void write(void *To, const void *From, std::size_t Size) override;
-  Health health() noexcept override;
+  /// For destructors: runs driver calls if the device still works, and hides their failure.
+  template <class Calls> void quietly(const Calls &Body) noexcept {
+    if (health() != Health::Working)
+      return;
+    try {
+      const RelaxedScope Current(*this);
+      Body();
+    } catch (const std::exception &) { // NOLINT(bugprone-empty-catch)
+    }
+  }
 
-  FaultSlot takeSlot();
-  void returnSlot(FaultSlot Slot) noexcept;
-  /// Empties a record and returns what it held.
-  std::optional<abi::FaultRecord> takeRecord(abi::FaultRecord &Record);
+  bool has(DeviceAttribute Feature) const;
+  ContextHandle context() const { return Context; }
+  Health health() noexcept override;
+  void finish() noexcept override;
+  void whenReady(std::shared_ptr<Event> Awaited, Completion Then) override;
+
+  void *allocate(std::size_t Size, StreamHandle On);
+  void *allocateForever(std::size_t Size) override;
+  void *allocateForStreams(std::size_t Size);
+  /// Tries once more after freeing all that it can, and then throws with the sizes.
+  void allocateWithRetry(std::size_t Size, const std::function<Result()> &Attempt);
+  std::shared_ptr<void> allocateHost(std::size_t Size, MemoryKind Kind) override;
+  std::shared_ptr<Reservation> reserve(std::size_t Size) override;
+  std::size_t freeBytes() override;
+  void write(void *To, const void *From, std::size_t Size) override;
+  void read(void *To, const void *From, std::size_t Size) override;
+
+  bool canOpenTo(const Device &User) const override;
+  bool isOpenTo(const Device &User) const override;
+  void openTo(Device &User) override;
+
+  void release(void *Memory) noexcept override;
+  void keepUntilIdle(std::shared_ptr<const void> Kept) noexcept override;
+  void keepUntil(std::shared_ptr<Event> After, std::shared_ptr<const void> Kept);
+  /// For what may be in use for nobody knows how long.
+  void keepForever(std::shared_ptr<const void> Kept) noexcept;
+
+  std::shared_ptr<Queue> makeQueue(unsigned Priority);
+  Stream *borrowStream(void *Native) override;
+  /// The stream that stands in for borrowed ones that have gone.
+  Stream &heir();
+  /// The slot of all kernels in other libraries' graphs.
+  FaultSlot &foreignSlot();
+
+  /// The driver's events are reused. Returning one calls no driver function.
+  EventHandle takeEvent(bool Timed);
+  void returnEvent(EventHandle Unused, bool Timed) noexcept;
 
   /// Gives every thread at least so much stack from now on.
   void reserveStack(std::size_t Size, const char *Kernel);
 
   const Driver &Api;
+  const int Handle;
+  FaultSlots Slots{*this};
+  Builtins Kernels{*this};
 
 private:
-  std::unique_ptr<Stream> makeStream() override;
+  std::unique_ptr<Stream> makeStream(unsigned Priority) override;
   std::unique_ptr<Module> makeModule(abi::Image &Image) override;
   std::size_t makeHeap(std::size_t Size, bool Chosen) override;
-
-  template <class Attempt> void *allocateWithRetry(std::size_t Size, Attempt Try);
-  void releaseAfterAllStreams(Address Memory);
   error describeLoss(Result Status);
+
+  void reclaim();
+  std::shared_ptr<void> allocatePinned(std::size_t Wanted);
+  void returnPinned(void *Memory, std::size_t Size) noexcept;
+  void releaseAfterAllStreams(Address Memory);
+  void retryPostponed();
+  /// These two need `StreamsLock` held.
+  bool anyIsCapturing() const;
+  void orderReleases();
 
   ContextHandle Context = nullptr;
   /// Null on a GPU that has no pools.
   PoolHandle Pool = nullptr;
   /// `Transfers` never waits for a kernel, and `Releases` waits for many.
-  StreamHandle Transfers = nullptr, Releases = nullptr;
-  /// Guarded by `StreamsLock`.
+  std::shared_ptr<Queue> Transfers, Releases;
+  /// These two are guarded by `StreamsLock`.
   EventHandle Marker = nullptr;
+  std::vector<std::shared_ptr<const void>> Postponed;
+
+  /// Apart, since freeing may wait for the whole GPU.
+  Watcher Notifier, Reaper;
 
   std::mutex StackLock;
 
-  /// Guards the members below and the host's use of all records. No other lock is taken under it.
-  std::mutex FaultLock;
-  std::vector<FaultSlot> AllSlots, FreeSlots;
+  std::mutex LazyLock;
+  Stream *Heir = nullptr;
+  SlotRef ForeignSlot;
+
+  mutable std::mutex PeersLock;
+  std::vector<const CudaDevice *> Peers;
+  std::vector<std::weak_ptr<VirtualMemory>> Reservations;
+
+  /// No other lock is taken under it.
+  std::mutex SparesLock;
+  std::array<std::vector<EventHandle>, 2> SpareEvents;
+  std::multimap<std::size_t, void *> SparePinned;
+  std::size_t SparePinnedBytes = 0;
+  std::vector<std::shared_ptr<const void>> KeptForever;
+
+  std::mutex LossLock;
   std::optional<error> Loss;
+  std::atomic<bool> IsLost = false;
 };
 
 } // namespace cxo::rt::cuda

@@ -3,7 +3,6 @@
 #include "runtime/cuda/CudaStream.h"
 
 #include <array>
-#include <cstddef>
 
 namespace cxo::rt::cuda {
 
@@ -11,21 +10,14 @@ void CudaStream::launch(const Launch &Work) {
   const CudaDevice::Scope Current(Gpu);
   auto &Code = static_cast<CudaModule &>(Work.Code);
   const EntryPoint Chosen = Code.prepare(Work);
-  if (!(Work.Flags & detail::unbounded_stack))
-    return submit(Work, Chosen);
-
-  const std::scoped_lock Guard(StackLock);
-  const std::size_t Growth = Gpu.stackBytes();
-  Gpu.reserveStack(Code.stackNeeded(Work, Growth), Work.Kernel.Name);
-  if (Growth != StackBytes) {
-    const Address Field = Slot.State + offsetof(abi::StreamState, StackBytes);
-    queued(Api.cuMemsetD32Async(Field, Growth, 1, Handle), "cuMemsetD32Async");
-    StackBytes = Growth;
-  }
-  submit(Work, Chosen);
+  const std::size_t Growth = Work.Flags & detail::unbounded_stack ? Gpu.stackBytes() : 0;
+  if (Growth)
+    Gpu.reserveStack(Code.stackNeeded(Work, Growth), Work.Kernel.Name);
+  const std::scoped_lock Guard(Order);
+  submit(Work, Chosen, admitKernel(Growth));
 }
 
-void CudaStream::submit(const Launch &Work, const EntryPoint &Chosen) {
+void CudaStream::submit(const Launch &Work, const EntryPoint &Chosen, Ticket Admitted) {
   std::uint64_t Tag = toAddress(&Work.Descriptor) + (Work.Flags & detail::traps_on_fault ? 1 : 0);
   dim3 Grid = Work.Grid;
   std::uint64_t Bits = Work.Proved;
@@ -35,7 +27,8 @@ void CudaStream::submit(const Launch &Work, const EntryPoint &Chosen) {
     Extent = Extent / Chosen.Merged + Bits;
   }
   Tag |= Bits << abi::ProofShift;
-  Work.Arguments[Work.Kernel.Params.Size] = &Slot.State;
+  Tag |= Admitted.TagBits;
+  Work.Arguments[Work.Kernel.Params.Size] = &Admitted.State;
   Work.Arguments[Work.Kernel.Params.Size + 1] = &Tag;
 
   FunctionHandle Function = Chosen.Handle;

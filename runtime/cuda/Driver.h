@@ -21,9 +21,11 @@ enum class Result : int {
   UnsupportedPtxVersion = 222,
   Contained = 226,
   NotFound = 500,
+  NotReady = 600,
   IllegalAddress = 700,
   LaunchOutOfResources = 701,
   LaunchTimeout = 702,
+  PeerAccessAlreadyEnabled = 704,
   Assert = 710,
   HardwareStackError = 714,
   IllegalInstruction = 715,
@@ -33,6 +35,8 @@ enum class Result : int {
   LaunchFailed = 719,
   CooperativeLaunchTooLarge = 720,
   TensorMemoryLeak = 721,
+  StreamCaptureImplicit = 906,
+  GraphExecUpdateFailure = 910,
   InvalidClusterSize = 912,
 };
 
@@ -45,10 +49,16 @@ enum class DeviceAttribute : int {
   MaxGridDimY = 6,
   MaxGridDimZ = 7,
   MultiprocessorCount = 16,
+  MemoryClockRate = 36,
+  GlobalMemoryBusWidth = 37,
+  L2CacheSize = 38,
   MaxThreadsPerMultiprocessor = 39,
   ComputeCapabilityMajor = 75,
   ComputeCapabilityMinor = 76,
+  ManagedMemory = 83,
+  ConcurrentManagedAccess = 89,
   MaxSharedMemoryPerBlockOptin = 97,
+  VirtualMemorySupported = 102,
   MemoryPoolsSupported = 115,
   ClusterLaunch = 120,
 };
@@ -64,13 +74,18 @@ enum class FunctionAttribute : int {
 
 enum class Limit : int { StackSize = 0, MallocHeapSize = 2 };
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSizeBytes = 6 };
-enum class PoolAttribute : int { ReleaseThreshold = 4 };
+enum class PoolAttribute : int { ReleaseThreshold = 4, ReservedCurrent = 5, UsedCurrent = 7 };
+enum class JitInput : int { Cubin = 0, Ptx = 1 };
+enum class CaptureStatus : int { None = 0, Active = 1, Invalidated = 2 };
 enum class CaptureMode : int { Global = 0, Relaxed = 2 };
 enum class LaunchAttributeId : int { Ignore = 0, Cooperative = 2, ClusterDimension = 4 };
 
 inline constexpr unsigned StreamNonBlocking = 1;
 inline constexpr unsigned EventDisableTiming = 2;
-inline constexpr unsigned HostAllocDeviceMap = 2;
+inline constexpr unsigned HostAllocPortable = 1, HostAllocDeviceMap = 2;
+inline constexpr unsigned AttachGlobal = 1;
+inline constexpr int AccessReadWrite = 3;
+inline constexpr int MemoryTypeUnified = 4;
 inline constexpr int AllocationTypePinned = 1;
 inline constexpr int LocationTypeDevice = 1;
 
@@ -81,6 +96,14 @@ using EventHandle = struct OpaqueEvent *;
 using PoolHandle = struct OpaquePool *;
 using ModuleHandle = struct OpaqueModule *;
 using FunctionHandle = struct OpaqueFunction *;
+using LinkHandle = struct OpaqueLink *;
+using GraphHandle = struct OpaqueGraph *;
+using GraphExecHandle = struct OpaqueGraphExec *;
+using PhysicalHandle = unsigned long long;
+using HostFunction = void (*)(void *);
+
+/// Stands for another stream in each thread.
+inline constexpr Address StreamPerThread = 2;
 
 inline Address toAddress(const void *Memory) { return reinterpret_cast<Address>(Memory); }
 inline void *toPointer(Address Memory) { return reinterpret_cast<void *>(Memory); }
@@ -91,6 +114,38 @@ struct PoolProperties {
   int LocationType = LocationTypeDevice;
   int LocationId = 0;
   std::array<std::uint64_t, 9> Zeros = {};
+};
+
+struct PhysicalProperties {
+  int AllocationType = AllocationTypePinned;
+  int HandleTypes = 0;
+  int LocationType = LocationTypeDevice;
+  int LocationId = 0;
+  std::array<std::uint64_t, 2> Zeros = {};
+};
+
+struct AccessDescription {
+  int LocationType = LocationTypeDevice;
+  int LocationId = 0;
+  int Flags = AccessReadWrite;
+};
+
+struct Copy2d {
+  struct Side {
+    std::size_t X = 0, Y = 0;
+    int MemoryType = MemoryTypeUnified;
+    const void *Host = nullptr;
+    Address Memory = 0;
+    void *Array = nullptr;
+    std::size_t Pitch = 0;
+  };
+  Side From, To;
+  std::size_t Width, Rows;
+};
+
+struct GraphUpdateOutcome {
+  int Verdict = 0;
+  void *Node = nullptr, *FromNode = nullptr;
 };
 
 struct LaunchAttribute {

@@ -9,6 +9,7 @@
 namespace cxo {
 
 class device;
+class event;
 class stream;
 struct dim3;
 struct launch_config;
@@ -16,6 +17,7 @@ struct launch_config;
 namespace detail {
 
 struct device_state;
+struct event_state;
 struct stream_state;
 
 // The back door through which cxo's own code reaches the private parts of public classes.
@@ -36,6 +38,10 @@ void upload(stream &s, allocation to, std::size_t to_count, const void *from,
             std::size_t from_count, std::size_t element_size);
 void download(stream &s, void *to, std::size_t to_count, allocation from, std::size_t from_count,
               std::size_t element_size);
+
+// Takes over the closure, also if it throws.
+using closure_function = void (*)(void *closure) noexcept;
+void call_on_host(stream &s, closure_function run, void *closure, closure_function destroy);
 
 [[noreturn]] void throw_misfit(site_kind kind, const char *text, std::size_t a, std::size_t b);
 
@@ -69,6 +75,7 @@ void launch_kernel(stream &s, const launch_plan &plan, void **arguments,
 
 unsigned resident_blocks(device on, const kernel_descriptor *kernel, dim3 block,
                          std::size_t shared_bytes);
+unsigned best_block_size(device on, const kernel_descriptor *kernel, std::size_t shared_bytes);
 
 } // namespace detail
 } // namespace cxo

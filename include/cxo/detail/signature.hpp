@@ -115,8 +115,11 @@ call_parameters<Params...> member_parameters(Result (F::*)(Params...) const);
 
 // What an `auto` parameter receives.
 template <class Arg> struct deduced : std::decay<Arg> {};
-template <class T> struct deduced<buffer<T>> : std::type_identity<slice<T>> {};
-template <class T> struct deduced<const buffer<T>> : std::type_identity<slice<const T>> {};
+template <class Buffer>
+  requires is_buffer<std::remove_const_t<Buffer>>
+struct deduced<Buffer> {
+  using type = decltype(std::declval<Buffer &>().subslice(0, 0));
+};
 
 template <class F, class... Args> struct closure_traits {
   using type =

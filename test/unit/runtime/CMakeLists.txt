@@ -1,5 +1,6 @@
 # The tests link the fake, so it is the libcuda.so.1 that the runtime finds, even beside a real one.
-add_library(fake_cuda SHARED fake/FakeDriver.cpp)
+file(GLOB fake_sources CONFIGURE_DEPENDS fake/*.cpp)
+add_library(fake_cuda SHARED ${fake_sources})
 target_include_directories(fake_cuda PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake")

@@ -1,6 +1,5 @@
 // The CUDA back end and the choice of a device, against the fake driver.
-#include "Support.h"
-#include "fake/FakeDriver.h"
+#include "GpuPrograms.h"
 
 #include "runtime/cuda/ChooseCode.h"
 
@@ -13,47 +12,8 @@ namespace cxo::test {
 namespace {
 
 using abi::CodeKind;
-using fake::Result;
-using fake::state;
 using testing::ElementsAre;
 using testing::IsEmpty;
-
-abi::StreamState &streamOf(void *const *Arguments) {
-  return **static_cast<abi::StreamState **>(Arguments[2]);
-}
-
-/// `Body` is skipped on a faulted stream, as compiled kernels are.
-Program &gpuProgram(std::uint32_t Flags, const std::function<void(void *const *)> &Body) {
-  state().Kernels["k"] = {{16, 16, 8, 8}, [=](void *const *Arguments) {
-                            if (!streamOf(Arguments).Faulted)
-                              Body(Arguments);
-                          }};
-  return Program::make(Flags);
-}
-
-Program &idleProgram(std::uint32_t Flags = 0) {
-  state().Kernels["k"] = {};
-  return Program::make(Flags);
-}
-
-/// Adds 1 to each element, and faults if there are none.
-Program &increment(std::uint32_t Flags = 0) {
-  return gpuProgram(Flags, [](void *const *Arguments) {
-    for (int &Element : Program::out(Arguments)) {
-      EXPECT_TRUE(fake::isAllocated(&Element));
-      ++Element;
-    }
-    if (!Program::out(Arguments).empty())
-      return;
-    const std::uint64_t Tag = *static_cast<std::uint64_t *>(Arguments[3]);
-    streamOf(Arguments).Faulted = 1;
-    *streamOf(Arguments).Record = {Tag, 7, 5, {1, 2, 3}, {4, 5, 6}, Program::BoundsSite, 1};
-    if (Tag & 1)
-      state().Sticky = Result::LaunchFailed;
-  });
-}
-
-constexpr slice<const int> None;
 
 //===--- Choosing a device ---===//
 
@@ -384,7 +344,7 @@ PROCESS_TEST(CudaMemory, RunsOutAndRecovers) {
   constexpr std::size_t Large = 40 << 20;
   stream S;
   auto Held = buffer<char>::uninitialized(S, Large);
-  EXPECT_ERROR(out_of_memory, "no room for 41943040 bytes (40.0 MiB), with 25164800 bytes",
+  EXPECT_ERROR(out_of_memory, "no room for 41943040 bytes (40.0 MiB), with 25161728 bytes",
                buffer<char>::uninitialized(S, Large));
   EXPECT_ERROR(out_of_memory, "are more than its", buffer<int>::zeroed(S, std::size_t{1} << 62));
   Held = {};
@@ -394,7 +354,7 @@ PROCESS_TEST(CudaMemory, RunsOutAndRecovers) {
 PROCESS_TEST(CudaStreams, LeakNothing) {
   const unsigned Before = (device(), state().StreamsAlive);
   for (int Round = 0; Round < 200; ++Round) {
-    state().Failures["cuStreamCreate"] = Result::InvalidValue;
+    state().Failures["cuStreamCreateWithPriority"] = Result::InvalidValue;
     EXPECT_ERROR(driver, "cuStreamCreate", stream());
     stream().sync();
   }

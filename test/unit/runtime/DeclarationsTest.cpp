@@ -5,9 +5,16 @@
 
 #if __has_include(<cuda.h>)
 #include <cuda.h>
+#include <cudaTypedefs.h>
 
 #include <cstddef>
 #include <type_traits>
+
+// Newer headers give these names to versions that CUDA 12.0 lacks. Drivers keep the old ones.
+#undef cuEventElapsedTime
+#undef cuMemPrefetchAsync
+extern "C" std::remove_pointer_t<PFN_cuEventElapsedTime_v2000> cuEventElapsedTime;
+extern "C" std::remove_pointer_t<PFN_cuMemPrefetchAsync_v8000> cuMemPrefetchAsync;
 
 namespace cxo::rt::cuda {
 namespace {
@@ -72,6 +79,30 @@ TEST(Declarations, Constants) {
   EXPECT_SAME(LaunchAttributeId::Ignore, CU_LAUNCH_ATTRIBUTE_IGNORE);
   EXPECT_SAME(LaunchAttributeId::Cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
   EXPECT_SAME(LaunchAttributeId::ClusterDimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+  EXPECT_SAME(Result::NotReady, CUDA_ERROR_NOT_READY);
+  EXPECT_SAME(Result::PeerAccessAlreadyEnabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+  EXPECT_SAME(Result::StreamCaptureImplicit, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  EXPECT_SAME(Result::GraphExecUpdateFailure, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+  EXPECT_SAME(DeviceAttribute::MemoryClockRate, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+  EXPECT_SAME(DeviceAttribute::GlobalMemoryBusWidth, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
+  EXPECT_SAME(DeviceAttribute::L2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  EXPECT_SAME(DeviceAttribute::ManagedMemory, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY);
+  EXPECT_SAME(DeviceAttribute::ConcurrentManagedAccess,
+              CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
+  EXPECT_SAME(DeviceAttribute::VirtualMemorySupported,
+              CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED);
+  EXPECT_SAME(PoolAttribute::ReservedCurrent, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+  EXPECT_SAME(PoolAttribute::UsedCurrent, CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
+  EXPECT_SAME(JitInput::Cubin, CU_JIT_INPUT_CUBIN);
+  EXPECT_SAME(JitInput::Ptx, CU_JIT_INPUT_PTX);
+  EXPECT_SAME(CaptureStatus::None, CU_STREAM_CAPTURE_STATUS_NONE);
+  EXPECT_SAME(CaptureStatus::Active, CU_STREAM_CAPTURE_STATUS_ACTIVE);
+  EXPECT_SAME(CaptureStatus::Invalidated, CU_STREAM_CAPTURE_STATUS_INVALIDATED);
+  EXPECT_SAME(HostAllocPortable, CU_MEMHOSTALLOC_PORTABLE);
+  EXPECT_SAME(AttachGlobal, CU_MEM_ATTACH_GLOBAL);
+  EXPECT_SAME(AccessReadWrite, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+  EXPECT_SAME(MemoryTypeUnified, CU_MEMORYTYPE_UNIFIED);
+  EXPECT_SAME(StreamPerThread, toAddress(CU_STREAM_PER_THREAD));
 #if CUDA_VERSION >= 12080
   EXPECT_SAME(Result::Contained, CUDA_ERROR_CONTAINED);
   EXPECT_SAME(Result::TensorMemoryLeak, CUDA_ERROR_TENSOR_MEMORY_LEAK);
@@ -87,6 +118,16 @@ TEST(Declarations, Layouts) {
   EXPECT_EQ(sizeof(PoolProperties), sizeof(CUmemPoolProps));
   EXPECT_EQ(offsetof(PoolProperties, LocationType), offsetof(CUmemPoolProps, location.type));
   EXPECT_EQ(offsetof(PoolProperties, LocationId), offsetof(CUmemPoolProps, location.id));
+  EXPECT_EQ(sizeof(PhysicalProperties), sizeof(CUmemAllocationProp));
+  EXPECT_EQ(offsetof(PhysicalProperties, LocationId), offsetof(CUmemAllocationProp, location.id));
+  EXPECT_EQ(sizeof(AccessDescription), sizeof(CUmemAccessDesc));
+  EXPECT_EQ(offsetof(AccessDescription, Flags), offsetof(CUmemAccessDesc, flags));
+  EXPECT_EQ(sizeof(Copy2d), sizeof(CUDA_MEMCPY2D));
+  EXPECT_EQ(offsetof(Copy2d, From.MemoryType), offsetof(CUDA_MEMCPY2D, srcMemoryType));
+  EXPECT_EQ(offsetof(Copy2d, To.Memory), offsetof(CUDA_MEMCPY2D, dstDevice));
+  EXPECT_EQ(offsetof(Copy2d, To.Pitch), offsetof(CUDA_MEMCPY2D, dstPitch));
+  EXPECT_EQ(offsetof(Copy2d, Rows), offsetof(CUDA_MEMCPY2D, Height));
+  EXPECT_EQ(sizeof(GraphUpdateOutcome), sizeof(CUgraphExecUpdateResultInfo));
   EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
   EXPECT_EQ(offsetof(LaunchAttribute, Value), offsetof(CUlaunchAttribute, value));
   EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));

@@ -1,152 +1,16 @@
-#include "test/unit/runtime/fake/FakeDriver.h"
+#include "test/unit/runtime/fake/Machine.h"
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <deque>
-#include <memory>
-#include <mutex>
-#include <string_view>
+#include <thread>
 #include <utility>
 
-namespace cxo::rt::cuda {
-
-struct OpaqueContext {};
-struct OpaquePool {};
-
-struct OpaqueStream {
-  ContextHandle Context;
-  std::vector<std::function<void()>> Work = {};
-  std::size_t Done = 0;
-};
-
-struct OpaqueEvent {
-  StreamHandle Stream = nullptr;
-  std::size_t Position = 0;
-};
-
-struct OpaqueFunction : fake::Kernel {};
-
-struct OpaqueModule {
-  std::map<std::string, OpaqueFunction> Functions;
-  std::map<std::string, Address> Globals;
-};
-
-} // namespace cxo::rt::cuda
-
-using namespace cxo::rt::cuda;
-using cxo::fake::Shape;
-using cxo::fake::state;
+using namespace cxo::fake;
 
 namespace {
 
-constexpr auto InvalidContext = static_cast<Result>(201);
-constexpr auto InvalidHandle = static_cast<Result>(400);
 constexpr int Multiprocessors = 4, SharedOptIn = 227 << 10;
-
-struct Machine {
-  std::recursive_mutex Lock;
-  bool ShutDown = false;
-  std::array<OpaqueContext, 8> Contexts;
-  OpaquePool Pool;
-  std::deque<OpaqueStream> Streams;
-  std::deque<OpaqueEvent> Events;
-  std::deque<OpaqueModule> Modules;
-  std::map<Address, std::size_t> Allocated;
-  /// Never reused, so that a stale address stays stale.
-  std::vector<void *> Blocks;
-  std::map<std::string, Address> LastGlobals;
-  /// `Cached` is what the pool holds on to. Only a trim makes it free.
-  std::size_t Used = 0, Cached = 0;
-};
-
-Machine &machine() {
-  static auto *Instance = new Machine;
-  return *Instance;
-}
-
-thread_local CaptureMode ThreadMode = CaptureMode::Global;
-
-void require(bool Condition, const char *Misuse) {
-  if (Condition)
-    return;
-  std::fprintf(stderr, "fake driver: %s\n", Misuse);
-  std::abort();
-}
-
-bool holds(Address Start, std::size_t Size) {
-  auto Found = machine().Allocated.upper_bound(Start);
-  if (Found == machine().Allocated.begin())
-    return false;
-  --Found;
-  return Start + Size <= Found->first + Found->second;
-}
-
-void *reach(Address Start, std::size_t Size) {
-  require(holds(Start, Size), "access to memory that is not allocated");
-  return toPointer(Start);
-}
-
-void *dirtyBlock(std::size_t Size) {
-  void *Block = std::aligned_alloc(256, (Size + 255) / 256 * 256);
-  machine().Blocks.push_back(Block);
-  return std::memset(Block, 0xcd, Size);
-}
-
-Result allocate(Address *Memory, std::size_t Size) {
-  if (Size == 0)
-    return Result::InvalidValue;
-  if (machine().Used + machine().Cached + Size > state().MemoryBytes)
-    return Result::OutOfMemory;
-  *Memory = toAddress(dirtyBlock(Size));
-  machine().Allocated[*Memory] = Size;
-  machine().Used += Size;
-  return Result::Success;
-}
-
-std::size_t release(Address Memory) {
-  const auto Found = machine().Allocated.extract(Memory);
-  require(!Found.empty(), "release of memory that is not allocated");
-  machine().Used -= Found.mapped();
-  return Found.mapped();
-}
-
-void runUntil(OpaqueStream &Stream, std::size_t Position) {
-  while (Stream.Done < Position && state().Sticky == Result::Success)
-    std::exchange(Stream.Work[Stream.Done++], nullptr)();
-}
-
-Result enqueue(StreamHandle Stream, std::function<void()> Work) {
-  if (!Stream || Stream->Context != cxo::fake::currentContext())
-    return InvalidHandle;
-  Stream->Work.push_back(std::move(Work));
-  return Result::Success;
-}
-
-/// Runs the body of a driver function, unless the call is to fail.
-template <class Function> Result call(std::string_view Name, const Function &Body) {
-  const std::scoped_lock Guard(machine().Lock);
-  if (machine().ShutDown)
-    return Result::Deinitialized;
-  if (const auto Found = state().Failures.find(Name); Found != state().Failures.end())
-    return state().Failures.extract(Found).mapped();
-  if constexpr (std::is_void_v<decltype(Body())>) {
-    Body();
-    return Result::Success;
-  } else {
-    return Body();
-  }
-}
-
-template <class Function> Result callInContext(std::string_view Name, const Function &Body) {
-  return call(Name, [&] {
-    if (!cxo::fake::currentContext())
-      return InvalidContext;
-    state().CaptureSpoilt |= state().Capturing && ThreadMode != CaptureMode::Relaxed;
-    return state().Sticky != Result::Success ? state().Sticky : call(Name, Body);
-  });
-}
 
 int occupancy(int Threads) { return std::min(2048 / Threads, 32); }
 
@@ -161,8 +25,12 @@ Result launch(FunctionHandle Function, Shape Asked, StreamHandle Stream, void **
     return Result::InvalidClusterSize;
   if (Asked.Cooperative && std::cmp_greater(Blocks, Multiprocessors * occupancy(Threads)))
     return Result::CooperativeLaunchTooLarge;
-  state().LastLaunch = Asked;
-  ++state().Launches;
+  if (Function->Builtin) {
+    ++state().BuiltinLaunches;
+  } else {
+    state().LastLaunch = Asked;
+    ++state().Launches;
+  }
   if (!Function->Body)
     return Result::Success;
 
@@ -203,6 +71,16 @@ int attributeOf(DeviceAttribute Which) {
     return state().Arch % 10;
   case MaxSharedMemoryPerBlockOptin:
     return SharedOptIn;
+  case MemoryClockRate:
+    return 1'000'000;
+  case GlobalMemoryBusWidth:
+    return 4096;
+  case L2CacheSize:
+    return 1 << 20;
+  case ManagedMemory:
+  case ConcurrentManagedAccess:
+  case VirtualMemorySupported:
+    return state().HasVirtualMemory;
   case MemoryPoolsSupported:
     return state().HasPools;
   case ClusterLaunch:
@@ -218,19 +96,39 @@ cxo::fake::State &cxo::fake::state() {
   return *Instance;
 }
 
-bool cxo::fake::isAllocated(const void *Memory) {
-  const std::scoped_lock Guard(machine().Lock);
-  return holds(toAddress(Memory), 1);
+Machine &cxo::fake::machine() {
+  static auto *Instance = new Machine;
+  return *Instance;
+}
+
+CaptureMode &cxo::fake::threadMode() {
+  thread_local CaptureMode Mode = CaptureMode::Global;
+  return Mode;
+}
+
+bool &cxo::fake::inHostFunction() {
+  thread_local bool Within = false;
+  return Within;
+}
+
+void cxo::fake::require(bool Condition, const char *Misuse) {
+  if (Condition)
+    return;
+  std::fprintf(stderr, "fake driver: %s\n", Misuse);
+  std::abort();
+}
+
+bool cxo::fake::eventually(const std::function<bool()> &Condition) {
+  for (int Round = 0; Round < 20'000; ++Round) {
+    if (const std::scoped_lock Guard(machine().Lock); Condition())
+      return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
 }
 
 void *cxo::fake::global(const std::string &Name) {
   return toPointer(machine().LastGlobals.at(Name));
-}
-
-void cxo::fake::runEverything() {
-  const std::scoped_lock Guard(machine().Lock);
-  for (OpaqueStream &Stream : machine().Streams)
-    runUntil(Stream, Stream.Work.size());
 }
 
 ContextHandle &cxo::fake::currentContext() {
@@ -240,12 +138,13 @@ ContextHandle &cxo::fake::currentContext() {
 
 extern "C" {
 
-// Declaring them as the runtime does makes any other definition an error.
-#define CXO_CUDA_FUNCTION(Name, Suffix, Parameters) Result Name##Suffix Parameters;
-#include "runtime/cuda/Functions.def"
-
 Result cuInit(unsigned) {
-  return call(__func__, [] { std::atexit([] { machine().ShutDown = true; }); });
+  return call(__func__, [] {
+    std::atexit([] {
+      const std::scoped_lock Guard(machine().Lock);
+      machine().ShutDown = true;
+    });
+  });
 }
 Result cuDriverGetVersion(int *Version) {
   return call(__func__, [&] { *Version = state().Version; });
@@ -276,6 +175,9 @@ Result cuDeviceGetAttribute(int *Value, DeviceAttribute Which, int) {
 Result cuDeviceTotalMem_v2(std::size_t *Size, int) {
   return call(__func__, [&] { *Size = state().MemoryBytes; });
 }
+Result cuDeviceCanAccessPeer(int *Can, int, int) {
+  return call(__func__, [&] { *Can = state().HasPeers; });
+}
 
 Result cuDevicePrimaryCtxRetain(ContextHandle *Context, int Device) {
   return call(__func__, [&] { *Context = &machine().Contexts.at(Device); });
@@ -299,105 +201,13 @@ Result cuCtxSetLimit(Limit Which, std::size_t Value) {
     return Result::Success;
   });
 }
+Result cuCtxEnablePeerAccess(ContextHandle Peer, unsigned) {
+  return callInContext(__func__, [&] {
+    return state().HasPeers && Peer != currentContext() ? Result::Success : InvalidContext;
+  });
+}
 Result cuThreadExchangeStreamCaptureMode(CaptureMode *Mode) {
-  return call(__func__, [&] { std::swap(*Mode, ThreadMode); });
-}
-
-Result cuStreamCreate(StreamHandle *Stream, unsigned) {
-  return callInContext(__func__, [&] {
-    machine().Streams.push_back({cxo::fake::currentContext()});
-    *Stream = &machine().Streams.back();
-    ++state().StreamsAlive;
-  });
-}
-Result cuStreamDestroy_v2(StreamHandle Stream) {
-  return callInContext(__func__, [&] {
-    require(std::exchange(Stream->Context, nullptr), "a stream is destroyed twice");
-    --state().StreamsAlive;
-  });
-}
-Result cuStreamSynchronize(StreamHandle Stream) {
-  return callInContext(__func__, [&] {
-    require(Stream->Context, "wait for a destroyed stream");
-    runUntil(*Stream, Stream->Work.size());
-    return state().Sticky;
-  });
-}
-Result cuStreamWaitEvent(StreamHandle Stream, EventHandle Event, unsigned) {
-  return callInContext(__func__, [&] {
-    return enqueue(Stream, [Recorded = *Event] { runUntil(*Recorded.Stream, Recorded.Position); });
-  });
-}
-Result cuEventCreate(EventHandle *Event, unsigned) {
-  return callInContext(__func__, [&] { *Event = &machine().Events.emplace_back(); });
-}
-Result cuEventRecord(EventHandle Event, StreamHandle Stream) {
-  return callInContext(__func__, [&] { *Event = {Stream, Stream->Work.size()}; });
-}
-
-Result cuMemGetInfo_v2(std::size_t *Free, std::size_t *Total) {
-  return callInContext(__func__, [&] {
-    *Total = state().MemoryBytes;
-    *Free = *Total - machine().Used - machine().Cached;
-  });
-}
-Result cuMemAlloc_v2(Address *Memory, std::size_t Size) {
-  return callInContext(__func__, [&] { return allocate(Memory, Size); });
-}
-Result cuMemFree_v2(Address Memory) {
-  return callInContext(__func__, [&] { release(Memory); });
-}
-Result cuMemHostAlloc(void **Memory, std::size_t Size, unsigned Flags) {
-  return callInContext(__func__, [&] {
-    require(Flags & HostAllocDeviceMap, "host memory is not mapped");
-    *Memory = dirtyBlock(Size);
-    ++state().HostAllocations;
-  });
-}
-Result cuMemHostGetDevicePointer_v2(Address *Memory, void *Host, unsigned) {
-  return callInContext(__func__, [&] { *Memory = toAddress(Host); });
-}
-Result cuMemPoolCreate(PoolHandle *Pool, const PoolProperties *) {
-  return callInContext(__func__, [&] {
-    require(state().HasPools, "this GPU has no pools");
-    *Pool = &machine().Pool;
-  });
-}
-Result cuMemPoolSetAttribute(PoolHandle Pool, PoolAttribute, void *) {
-  return callInContext(__func__, [&] { require(Pool, "no pool"); });
-}
-Result cuMemPoolTrimTo(PoolHandle, std::size_t Kept) {
-  return callInContext(__func__, [&] { machine().Cached = std::min(machine().Cached, Kept); });
-}
-Result cuMemAllocFromPoolAsync(Address *Memory, std::size_t Size, PoolHandle Pool, StreamHandle) {
-  return callInContext(__func__, [&] { return Pool ? allocate(Memory, Size) : InvalidHandle; });
-}
-Result cuMemFreeAsync(Address Memory, StreamHandle Stream) {
-  return callInContext(__func__, [&] {
-    require(state().HasPools, "this GPU has no pools");
-    return enqueue(Stream, [=] { machine().Cached += release(Memory); });
-  });
-}
-
-Result cuMemcpyHtoDAsync_v2(Address To, const void *From, std::size_t Size, StreamHandle Stream) {
-  return callInContext(
-      __func__, [&] { return enqueue(Stream, [=] { std::memcpy(reach(To, Size), From, Size); }); });
-}
-Result cuMemcpyDtoHAsync_v2(void *To, Address From, std::size_t Size, StreamHandle Stream) {
-  return callInContext(
-      __func__, [&] { return enqueue(Stream, [=] { std::memcpy(To, reach(From, Size), Size); }); });
-}
-Result cuMemsetD8Async(Address To, unsigned char Value, std::size_t Count, StreamHandle Stream) {
-  return callInContext(__func__, [&] {
-    return enqueue(Stream, [=] { std::memset(reach(To, Count), Value, Count); });
-  });
-}
-Result cuMemsetD32Async(Address To, unsigned Value, std::size_t Count, StreamHandle Stream) {
-  return callInContext(__func__, [&] {
-    return enqueue(Stream, [=] {
-      std::fill_n(static_cast<unsigned *>(reach(To, Count * sizeof Value)), Count, Value);
-    });
-  });
+  return call(__func__, [&] { std::swap(*Mode, threadMode()); });
 }
 
 Result cuModuleLoadDataEx(ModuleHandle *Module, const void *Image, unsigned Count,
@@ -413,13 +223,40 @@ Result cuModuleLoadDataEx(ModuleHandle *Module, const void *Image, unsigned Coun
                     Text.c_str());
       return Result::UnsupportedPtxVersion;
     }
-    state().Loaded.push_back(Text);
+    if (Text.find("cxo_pass_fault") == std::string::npos)
+      state().Loaded.push_back(Text);
     *Module = &machine().Modules.emplace_back();
     return Result::Success;
   });
 }
+Result cuModuleUnload(ModuleHandle Module) {
+  return callInContext(__func__, [&] {
+    require(!std::exchange(Module->Unloaded, true), "a module is unloaded twice");
+    ++state().Unloads;
+  });
+}
+Result cuLinkCreate_v2(unsigned, JitOption *, void **, LinkHandle *Link) {
+  return callInContext(__func__, [&] { *Link = new OpaqueLink; });
+}
+Result cuLinkAddData_v2(LinkHandle Link, JitInput, void *Data, std::size_t Size, const char *,
+                        unsigned, JitOption *, void **) {
+  return call(__func__, [&] { Link->Text.append(static_cast<char *>(Data), Size); });
+}
+Result cuLinkComplete(LinkHandle Link, void **Cubin, std::size_t *Size) {
+  return call(__func__, [&] {
+    *Cubin = Link->Text.data();
+    *Size = Link->Text.size();
+  });
+}
+Result cuLinkDestroy(LinkHandle Link) {
+  return call(__func__, [&] { delete Link; });
+}
 Result cuModuleGetFunction(FunctionHandle *Function, ModuleHandle Module, const char *Name) {
   return callInContext(__func__, [&] {
+    if (const Kernel Own = builtin(Name); Own.Body) {
+      *Function = &(Module->Functions[Name] = {Own, true});
+      return Result::Success;
+    }
     if (!state().Kernels.contains(Name))
       return Result::NotFound;
     *Function = &(Module->Functions[Name] = {state().Kernels[Name]});

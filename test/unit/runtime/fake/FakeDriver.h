@@ -1,14 +1,16 @@
 // The controls of a stand-in for libcuda.so.1.
 //
 // It is as lazy as the driver's documentation allows: a stream does nothing until something waits
-// for it. Device memory is host memory, and kernels are host functions. It aborts on a use of
+// for it or asks one of its events. Each piece of work takes a millisecond by the events. Device memory is host memory, and kernels are host functions. It aborts on a use of
 // memory that is not allocated, and returns errors for the misuses that a real driver refuses.
 #pragma once
 
+#include "runtime/Abi.h"
 #include "runtime/cuda/Driver.h"
 
 #include <cxo/dim3.hpp>
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -45,7 +47,10 @@ struct TensorMap {
 
 struct State {
   int Version = 13000, Gpus = 2, Arch = 90;
-  bool HasPools = true;
+  bool HasPools = true, HasPeers = true, HasVirtualMemory = true;
+  /// Whether asking an event leaves the work undone.
+  std::atomic<bool> Stalled = false;
+  std::size_t PinnableBytes = std::size_t{1} << 30;
   std::size_t MemoryBytes = std::size_t{64} << 20;
   /// The next call of each of these functions gives that result.
   std::map<std::string, Result, std::less<>> Failures;
@@ -61,6 +66,14 @@ struct State {
   Shape LastLaunch;
   TensorMap LastTensorMap;
   unsigned Launches = 0, StreamsAlive = 0, HostAllocations = 0;
+  unsigned BuiltinLaunches = 0, GraphLaunches = 0, HostWaits = 0, PeerCopies = 0, Unloads = 0;
+  unsigned EventsAlive = 0, GraphsAlive = 0, Reservations = 0;
+  std::size_t PinnedBytes = 0;
+  int LastPriority = 0;
+  /// GPUs, and -1 for the host.
+  std::vector<int> Prefetches, PoolUsers;
+  /// The bytes of mappings that each GPU has been let into.
+  std::map<int, std::size_t> MappedFor;
   std::size_t StackLimit = 1024, HeapLimit = std::size_t{8} << 20;
   bool HeapInUse = false;
   /// Whether another library is capturing a graph, and whether a call has spoilt that.
@@ -68,6 +81,11 @@ struct State {
 };
 
 State &state();
+
+/// Waits for the runtime's own threads to make it true. It is tested with the driver at rest.
+bool eventually(const std::function<bool()> &Condition);
+/// Fills a record as a kernel does, `Ready` last.
+void writeFault(abi::FaultRecord &To, const abi::FaultRecord &Fault);
 
 bool isAllocated(const void *Memory);
 /// The address of a variable in the last module that was asked for it.

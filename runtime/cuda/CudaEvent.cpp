@@ -1,0 +1,61 @@
+#include "runtime/cuda/CudaEvent.h"
+
+#include <utility>
+
+namespace cxo::rt::cuda {
+
+CudaEvent::CudaEvent(CudaDevice &Gpu, std::shared_ptr<Queue> Marked, bool Timed, bool Captured)
+    : Event(Gpu, Timed, {Marked.get(), ++Marked->Events}), Captured(Captured), Gpu(Gpu),
+      On(std::move(Marked)), Covers(On->Queued), Handle(Gpu.takeEvent(Timed)) {
+  if (const Result Status = Gpu.Api.cuEventRecord(Handle, On->Handle); Status != Result::Success) {
+    Gpu.returnEvent(Handle, Timed);
+    Gpu.raise(Status, "cuEventRecord");
+  }
+}
+
+// A wait is for an event as it was last recorded, so the handle is free even while streams wait.
+CudaEvent::~CudaEvent() { Gpu.returnEvent(Handle, Timed); }
+
+void CudaEvent::refuseIfCaptured() const {
+  if (Captured)
+    fail(error_kind::invalid_argument,
+         "the host cannot wait for an event that was recorded while a graph was captured");
+}
+
+void CudaEvent::markDone() {
+  On->complete(Covers);
+  Done = true;
+}
+
+bool CudaEvent::ready() {
+  if (Done)
+    return true;
+  refuseIfCaptured();
+  const CudaDevice::RelaxedScope Current(Gpu);
+  const Result Status = Gpu.Api.cuEventQuery(Handle);
+  if (Status == Result::NotReady)
+    return false;
+  Gpu.check(Status, "cuEventQuery");
+  markDone();
+  return true;
+}
+
+void CudaEvent::wait() {
+  if (Done)
+    return;
+  refuseIfCaptured();
+  const CudaDevice::RelaxedScope Current(Gpu);
+  Gpu.check(Gpu.Api.cuEventSynchronize(Handle), "cuEventSynchronize");
+  markDone();
+}
+
+double CudaEvent::secondsSince(Event &Start) {
+  const CudaDevice::RelaxedScope Current(Gpu);
+  float Milliseconds = 0;
+  Gpu.check(
+      Gpu.Api.cuEventElapsedTime(&Milliseconds, static_cast<CudaEvent &>(Start).Handle, Handle),
+      "cuEventElapsedTime");
+  return Milliseconds / 1000.0;
+}
+
+} // namespace cxo::rt::cuda
