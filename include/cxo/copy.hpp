@@ -41,11 +41,11 @@ template <class T, std::size_t Width> region region_of(const matrix_view<T, Widt
 }
 
 template <class Range>
-using element_of = std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>;
+using range_element = std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>;
 
 template <class Range>
 concept writable_range =
-    !std::is_const_v<element_of<Range>> && std::is_trivially_copyable_v<element_of<Range>>;
+    !std::is_const_v<range_element<Range>> && std::is_trivially_copyable_v<range_element<Range>>;
 
 } // namespace detail
 
@@ -56,18 +56,18 @@ concept writable_range =
 // It does not wait, unless a side is a host's range such as a vector, or is on the CPU device. A
 // copy into one of those first throws the stream's fault, if it has one.
 template <class From, detail::writable_range To>
-  requires std::is_same_v<std::remove_const_t<detail::element_of<const From>>,
-                          detail::element_of<To>>
+  requires std::is_same_v<std::remove_const_t<detail::range_element<const From>>,
+                          detail::range_element<To>>
 void copy(stream &s, const From &from, To &&to) {
   detail::copy_region(s, detail::region_of(from), detail::region_of(to),
-                      sizeof(detail::element_of<To>));
+                      sizeof(detail::range_element<To>));
 }
 
 // Sets every element of a buffer of any kind, or of a slice, after the work queued on `s`. Does not
 // wait.
 template <detail::writable_range To>
   requires(detail::is_buffer<std::remove_cvref_t<To>> || detail::is_slice<std::remove_cvref_t<To>>)
-void fill(stream &s, To &&to, const detail::element_of<To> &value) {
+void fill(stream &s, To &&to, const detail::range_element<To> &value) {
   detail::fill_region(s, detail::region_of(to), __builtin_addressof(value), sizeof value);
 }
 
