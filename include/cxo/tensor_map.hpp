@@ -18,10 +18,21 @@ struct tensor_map_options {
   // The distance in elements between neighbours in each dimension but the last, outermost first.
   // Each is a multiple of 16 bytes. Where one is 0, it is that of a tensor with no gaps.
   std::size_t strides[4] = {};
+  // For the same dimensions: a box takes one element in so many, from 1 to 8. 0 means 1. For an
+  // `im2col_map`, these are a convolution's strides, after a 1 for the images.
+  unsigned steps[4] = {};
   // Whether a load gives NaNs, and not zeros, for what lies outside the tensor.
   bool fill_with_nan = false;
   // How much the second-level cache fetches at a time: 0, 64, 128 or 256 bytes.
   unsigned fetch_bytes = 128;
+};
+
+// Where in each image an `im2col_map` finds its pixels: in each of the image's dimensions,
+// outermost first, from `lower` to the last index plus `upper`. For a convolution, `lower` is
+// `-padding`, and `upper` is `padding - (taps - 1) * dilation`. They have 16, 8 or 5 bits for
+// images of 1, 2 or 3 dimensions.
+struct im2col_window {
+  int lower[3] = {}, upper[3] = {};
 };
 
 namespace detail {
@@ -52,6 +63,8 @@ struct tensor_description {
   const std::size_t *extents;
   const unsigned *box_extents;
   const tensor_map_options *options;
+  // Null for a `tensor_map`. With one, the box has two dimensions.
+  const im2col_window *window;
 };
 
 // Checks the description, and on a GPU fills the 128 bytes at `encoded`.
@@ -67,6 +80,35 @@ template <class Number, unsigned Rank> struct for_each_dimension {
   Number values[Rank];
 };
 
+// What both kinds of map hold.
+template <class Box> class alignas(64) encoded_map {
+public:
+  using box_type = std::remove_const_t<Box>;
+  using element_type = std::conditional_t<std::is_const_v<Box>, const typename Box::value_type,
+                                          typename Box::value_type>;
+
+  // The driver's `CUtensorMap`.
+  CXO_INLINE const void *native_handle() const noexcept { return encoded_; }
+
+protected:
+  encoded_map(const stream &s, slice<element_type> elements, unsigned rank,
+              const std::size_t *extents, const tensor_map_options &options,
+              const im2col_window *window)
+      : elements_(elements) {
+    static_assert(Box::extents[Box::rank - 1] * sizeof(element_type) % 16 == 0,
+                  "a row of a box that is copied must be a multiple of 16 bytes");
+    encode_tensor_map(s,
+                      {elements.data(), elements.size(), sizeof(element_type),
+                       tensor_element_of<typename Box::value_type>(), Box::pattern, rank, extents,
+                       Box::extents, &options, window},
+                      encoded_);
+  }
+
+private:
+  std::uint64_t encoded_[16] = {};
+  slice<element_type> elements_;
+};
+
 } // namespace detail
 
 // A tensor of 1 to 5 dimensions that is copied a `Box` at a time. `tensor_map<const Box>` only
@@ -74,31 +116,17 @@ template <class Number, unsigned Rank> struct for_each_dimension {
 //
 // A kernel takes it as a parameter or a capture, and hands it on by reference: the copy engine
 // cannot read a copy in a local variable. For the launch's check of overlaps it counts as a slice.
-template <class Box> class CXO_ROLE("in_place") alignas(64) tensor_map {
+template <class Box> class CXO_ROLE("in_place") tensor_map : public detail::encoded_map<Box> {
 public:
-  using box_type = std::remove_const_t<Box>;
-  using element_type = std::conditional_t<std::is_const_v<Box>, const typename Box::value_type,
-                                          typename Box::value_type>;
-
   // `extents` has the tensor's size in each dimension, outermost first. Throws unless the tensor
   // lies within `elements`, which belongs to the stream's device and is aligned to 16 bytes.
-  tensor_map(const stream &s, slice<element_type> elements,
+  tensor_map(const stream &s, slice<typename tensor_map::element_type> elements,
              detail::for_each_dimension<std::size_t, Box::rank> extents,
              const tensor_map_options &options = {})
-      : elements_(elements) {
+      : detail::encoded_map<Box>(s, elements, Box::rank, extents.values, options, nullptr) {
     static_assert(Box::rank <= 5, "the copy engine takes at most 5 dimensions");
-    static_assert(Box::extents[Box::rank - 1] * sizeof(element_type) % 16 == 0,
-                  "a row of a box that is copied must be a multiple of 16 bytes");
     static_assert(fits_engine(), "a box that is copied has at most 256 elements in each dimension");
-    detail::encode_tensor_map(s,
-                              {elements.data(), elements.size(), sizeof(element_type),
-                               detail::tensor_element_of<typename Box::value_type>(), Box::pattern,
-                               Box::rank, extents.values, Box::extents, &options},
-                              encoded_);
   }
-
-  // The driver's `CUtensorMap`.
-  CXO_INLINE const void *native_handle() const noexcept { return encoded_; }
 
 private:
   static consteval bool fits_engine() {
@@ -107,9 +135,23 @@ private:
         return false;
     return true;
   }
+};
 
-  std::uint64_t encoded_[16] = {};
-  slice<element_type> elements_;
+// The same for a convolution that is done as a matrix product. The tensor's `Rank` dimensions are
+// the images, those of an image, and the channels. `Box` has a row for each pixel, and a column for
+// each channel. Its pixels follow one another through the window, and then through the next
+// image's.
+template <class Box, unsigned Rank>
+class CXO_ROLE("in_place") im2col_map : public detail::encoded_map<Box> {
+public:
+  im2col_map(const stream &s, slice<typename im2col_map::element_type> elements,
+             detail::for_each_dimension<std::size_t, Rank> extents,
+             const im2col_window &window = {}, const tensor_map_options &options = {})
+      : detail::encoded_map<Box>(s, elements, Rank, extents.values, options, &window) {
+    static_assert(Rank >= 3 && Rank <= 5, "an im2col_map's tensor has 3 to 5 dimensions");
+    static_assert(Box::rank == 2 && Box::extents[0] <= 1024 && Box::extents[Box::rank - 1] <= 256,
+                  "an im2col_map's box has at most 1024 pixels by 256 channels");
+  }
 };
 
 } // namespace cxo

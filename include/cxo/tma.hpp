@@ -9,8 +9,11 @@
 // A copy out of it belongs to a group, for which the thread must wait before the block ends or
 // writes that memory again. If threads wrote the data, each needs `cxo::fence_async_proxy` and then
 // a barrier before the copy starts.
+//
+// Each copy that touches global memory takes a `cache_policy` as an optional last argument.
 #pragma once
 
+#include <cxo/cache_policy.hpp>
 #include <cxo/cluster.hpp>
 #include <cxo/detail/assembly.hpp>
 #include <cxo/detail/simt.hpp>
@@ -33,6 +36,14 @@ enum class reduction { add, min, max, bit_and, bit_or, bit_xor, increment, decre
 // bytes. The box may reach beyond the tensor, and for a load may start before it.
 template <class Box> using coordinates = detail::for_each_dimension<std::int32_t, Box::rank>;
 
+// For an `im2col_map`: the image, the first pixel's place in it, and the first channel, which is at
+// a multiple of 16 bytes.
+template <unsigned Rank> using pixel_coordinates = detail::for_each_dimension<std::int32_t, Rank>;
+
+// What is added to each pixel's place, outermost first: a filter's tap times its dilation. Each is
+// below 2^16, 2^8 or 2^5 for images of 1, 2 or 3 dimensions.
+template <unsigned Rank> using pixel_offsets = detail::for_each_dimension<std::uint32_t, Rank - 2>;
+
 } // namespace tma
 
 namespace detail {
@@ -42,7 +53,7 @@ CXO_INLINE void require_tma() noexcept {
   __cxo_require("TMA", "90", 80);
 }
 
-template <class Box> CXO_INLINE const void *checked_handle(const tensor_map<Box> &map) noexcept {
+template <class Box> CXO_INLINE const void *checked_handle(const encoded_map<Box> &map) noexcept {
   require_tma();
   expect(!on_gpu() || !nvvm::is_local(map.native_handle()),
          "the tensor_map is a local copy; hand the kernel's parameter on by reference");
@@ -50,28 +61,65 @@ template <class Box> CXO_INLINE const void *checked_handle(const tensor_map<Box>
 }
 
 // Innermost first, as PTX lists them.
-template <class Box> struct engine_coordinates {
-  CXO_INLINE explicit engine_coordinates(tma::coordinates<Box> at, bool storing = false) noexcept {
-    for (unsigned i = 0; i < Box::rank; ++i) {
-      values[i] = at.values[Box::rank - 1 - i];
+template <class Box, unsigned Rank = Box::rank> struct engine_coordinates {
+  CXO_INLINE explicit engine_coordinates(for_each_dimension<std::int32_t, Rank> at,
+                                         bool storing = false) noexcept {
+    for (unsigned i = 0; i < Rank; ++i) {
+      values[i] = at.values[Rank - 1 - i];
       expect(!storing || values[i] >= 0, "a box that is stored cannot start before its tensor");
     }
     expect(static_cast<unsigned>(values[0]) * sizeof(typename Box::value_type) % 16 == 0,
            "a box must start at a multiple of 16 bytes in its last dimension");
   }
 
-  std::int32_t values[Box::rank];
+  std::int32_t values[Rank];
+};
+
+template <unsigned Rank> struct engine_offsets {
+  CXO_INLINE explicit engine_offsets(tma::pixel_offsets<Rank> offsets) noexcept {
+    for (unsigned i = 0; i < Rank - 2; ++i) {
+      expect_index(offsets.values[Rank - 3 - i], 1U << 16 / (Rank - 2));
+      values[i] = static_cast<std::uint16_t>(offsets.values[Rank - 3 - i]);
+    }
+  }
+
+  std::uint16_t values[Rank - 2];
 };
 
 // `barrier` is a pointer or a `.shared::cluster` address.
-template <text Qualifiers, class Box, class Barrier, class... Mask>
+template <text Qualifiers, class Box, class Barrier, class Policy, class... Mask>
 CXO_INLINE void load_box(std::remove_const_t<Box> &target, const tensor_map<Box> &map,
-                         tma::coordinates<Box> at, Barrier barrier, Mask... blocks) noexcept {
+                         tma::coordinates<Box> at, Barrier barrier, Policy policy,
+                         Mask... blocks) noexcept {
   emit<join("cp.async.bulk.tensor.", Box::rank,
             "d.shared::cluster.global.tile.mbarrier::complete_tx::bytes", Qualifiers,
-            " [%0], [%1, %2], [%3]", sizeof...(Mask) ? ", %4;" : ";")>(
-      in_shared(&target), checked_handle(map), engine_coordinates<Box>(at).values, barrier,
-      blocks...);
+            policy_qualifier<Policy>, " [%0], [%1, %2], [%3]", when(sizeof...(Mask), ", %5"),
+            policy_operand<Policy>(4))>(in_shared(&target), checked_handle(map),
+                                        engine_coordinates<Box>(at).values, barrier,
+                                        policy.native_handle(), blocks...);
+}
+
+template <class Box, unsigned Rank, class Policy, class... Mask>
+CXO_INLINE void load_pixels(std::remove_const_t<Box> &target, const im2col_map<Box, Rank> &map,
+                            tma::pixel_coordinates<Rank> at, tma::pixel_offsets<Rank> offsets,
+                            const std::uint64_t *barrier, Policy policy, Mask... blocks) noexcept {
+  emit<join("cp.async.bulk.tensor.", Rank,
+            "d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes",
+            when(sizeof...(Mask), ".multicast::cluster"), policy_qualifier<Policy>,
+            " [%0], [%1, %2], [%3], %4", when(sizeof...(Mask), ", %6"), policy_operand<Policy>(5))>(
+      in_shared(&target), checked_handle(map), engine_coordinates<Box, Rank>(at).values,
+      in_shared(barrier), engine_offsets<Rank>(offsets).values, policy.native_handle(), blocks...);
+}
+
+// `Form` is the reduction, if there is one, and the map's mode.
+template <text Opcode, text Form, class Box, unsigned Rank, class Policy>
+CXO_INLINE void store_box(const encoded_map<Box> &map, for_each_dimension<std::int32_t, Rank> at,
+                          const Box &source, Policy policy) noexcept {
+  static_assert(!std::is_const_v<Box>, "a tensor_map<const Box> only loads");
+  emit<join(Opcode, ".async.bulk.tensor.", Rank, "d.global.shared::cta", Form, ".bulk_group",
+            policy_qualifier<Policy>, " [%0, %1], [%2]", policy_operand<Policy>(3))>(
+      checked_handle(map), engine_coordinates<Box, Rank>(at, true).values, in_shared(&source),
+      policy.native_handle());
 }
 
 CXO_INLINE std::uint16_t checked_blocks(unsigned blocks) noexcept {
@@ -102,6 +150,13 @@ template <tma::reduction Op, class T> consteval const char *reduction_name() {
   return names[static_cast<int>(Op)];
 }
 
+template <tma::reduction Op, class T> consteval const char *tensor_reduction_name() {
+  static_assert(Op == tma::reduction::min || Op == tma::reduction::max ||
+                    !(std::is_integral_v<T> && std::is_signed_v<T> && sizeof(T) == 8),
+                "a tensor of signed 64-bit integers takes only min and max");
+  return reduction_name<Op, T>();
+}
+
 template <tma::reduction Op, class T> consteval auto reduction_type() {
   using enum tma::reduction;
   if constexpr (!std::is_integral_v<T>)
@@ -119,106 +174,156 @@ namespace tma {
 
 // Starts loading the box at `at` into this block's shared memory. It always counts
 // `Box::size_bytes`; what lies outside the tensor is filled as the map says.
-template <class Box, scope Scope>
+template <class Box, scope Scope, detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void load(std::remove_const_t<Box> &target, const tensor_map<Box> &map,
-                     coordinates<Box> at, mbarrier<Scope> barrier) noexcept {
-  detail::load_box<"">(target, map, at, detail::in_shared(detail::address_of(barrier)));
+                     coordinates<Box> at, mbarrier<Scope> barrier, Policy policy = {}) noexcept {
+  detail::load_box<"">(target, map, at, detail::in_shared(detail::address_of(barrier)), policy);
 }
 
 // The same into each block of the cluster whose rank is a bit of `blocks`, counting at that block's
 // own barrier.
-template <class Box>
+template <class Box, detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void load_multicast(std::remove_const_t<Box> &target, const tensor_map<Box> &map,
                                coordinates<Box> at, mbarrier<scope::cluster> barrier,
-                               unsigned blocks) noexcept {
+                               unsigned blocks, Policy policy = {}) noexcept {
   detail::load_box<".multicast::cluster">(target, map, at,
-                                          detail::in_shared(detail::address_of(barrier)),
+                                          detail::in_shared(detail::address_of(barrier)), policy,
                                           detail::checked_blocks(blocks));
 }
 
 // Starts storing a box. What lies outside the tensor is dropped.
-template <class Box>
+template <class Box, detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void store(const tensor_map<Box> &map, coordinates<Box> at,
-                      const std::type_identity_t<Box> &source) noexcept {
-  using namespace detail;
-  static_assert(!std::is_const_v<Box>, "a tensor_map<const Box> only loads");
-  emit<join("cp.async.bulk.tensor.", Box::rank,
-            "d.global.shared::cta.tile.bulk_group [%0, %1], [%2];")>(
-      checked_handle(map), engine_coordinates<Box>(at, true).values, in_shared(&source));
+                      const std::type_identity_t<Box> &source, Policy policy = {}) noexcept {
+  detail::store_box<"cp", ".tile", Box>(map, at, source, policy);
 }
 
 // The same, combining each element with what is there.
-template <reduction Op, class Box>
+template <reduction Op, class Box, detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void reduce(const tensor_map<Box> &map, coordinates<Box> at,
-                       const std::type_identity_t<Box> &source) noexcept {
+                       const std::type_identity_t<Box> &source, Policy policy = {}) noexcept {
   using namespace detail;
-  using element = typename Box::value_type;
-  static_assert(!std::is_const_v<Box>, "a tensor_map<const Box> only loads");
-  static_assert(
-      Op == reduction::min || Op == reduction::max ||
-          !(std::is_integral_v<element> && std::is_signed_v<element> && sizeof(element) == 8),
-      "a tensor of signed 64-bit integers takes only min and max");
-  emit<join("cp.reduce.async.bulk.tensor.", Box::rank, "d.global.shared::cta",
-            reduction_name<Op, element>(), ".tile.bulk_group [%0, %1], [%2];")>(
-      checked_handle(map), engine_coordinates<Box>(at, true).values, in_shared(&source));
+  store_box<"cp.reduce", join(tensor_reduction_name<Op, typename Box::value_type>(), ".tile"), Box>(
+      map, at, source, policy);
 }
 
-// Starts bringing the map itself into the engine's cache.
-template <class Box> CXO_INLINE void prefetch(const tensor_map<Box> &map) noexcept {
+// Starts bringing a map of either kind into the engine's cache.
+template <class Box> CXO_INLINE void prefetch(const detail::encoded_map<Box> &map) noexcept {
   detail::emit<"prefetch.tensormap [%0];">(detail::checked_handle(map));
 }
 
 // Starts bringing a box into the second-level cache.
-template <class Box>
-CXO_INLINE void prefetch(const tensor_map<Box> &map, coordinates<Box> at) noexcept {
+template <class Box, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void prefetch(const tensor_map<Box> &map, coordinates<Box> at,
+                         Policy policy = {}) noexcept {
   using namespace detail;
-  emit<join("cp.async.bulk.prefetch.tensor.", Box::rank, "d.L2.global.tile [%0, %1];")>(
-      checked_handle(map), engine_coordinates<Box>(at).values);
+  emit<join("cp.async.bulk.prefetch.tensor.", Box::rank, "d.L2.global.tile",
+            policy_qualifier<Policy>, " [%0, %1]", policy_operand<Policy>(2))>(
+      checked_handle(map), engine_coordinates<Box>(at).values, policy.native_handle());
+}
+
+// The same copies for an `im2col_map`. Row N of the box is the Nth pixel of the map's window from
+// `at` on, moved by `offsets`. `at` must lie in the window.
+
+template <class Box, unsigned Rank, scope Scope, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void load(std::remove_const_t<Box> &target, const im2col_map<Box, Rank> &map,
+                     std::type_identity_t<pixel_coordinates<Rank>> at, pixel_offsets<Rank> offsets,
+                     mbarrier<Scope> barrier, Policy policy = {}) noexcept {
+  detail::load_pixels(target, map, at, offsets, detail::address_of(barrier), policy);
+}
+
+template <class Box, unsigned Rank, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void load_multicast(std::remove_const_t<Box> &target, const im2col_map<Box, Rank> &map,
+                               std::type_identity_t<pixel_coordinates<Rank>> at,
+                               pixel_offsets<Rank> offsets, mbarrier<scope::cluster> barrier,
+                               unsigned blocks, Policy policy = {}) noexcept {
+  detail::load_pixels(target, map, at, offsets, detail::address_of(barrier), policy,
+                      detail::checked_blocks(blocks));
+}
+
+// For this and `reduce`, the window must lie within the image.
+template <class Box, unsigned Rank, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void store(const im2col_map<Box, Rank> &map,
+                      std::type_identity_t<pixel_coordinates<Rank>> at,
+                      const std::type_identity_t<Box> &source, Policy policy = {}) noexcept {
+  detail::store_box<"cp", ".im2col_no_offs", Box>(map, at, source, policy);
+}
+
+template <reduction Op, class Box, unsigned Rank,
+          detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void reduce(const im2col_map<Box, Rank> &map,
+                       std::type_identity_t<pixel_coordinates<Rank>> at,
+                       const std::type_identity_t<Box> &source, Policy policy = {}) noexcept {
+  using namespace detail;
+  store_box<"cp.reduce",
+            join(tensor_reduction_name<Op, typename Box::value_type>(), ".im2col_no_offs"), Box>(
+      map, at, source, policy);
+}
+
+template <class Box, unsigned Rank, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void prefetch(const im2col_map<Box, Rank> &map,
+                         std::type_identity_t<pixel_coordinates<Rank>> at,
+                         pixel_offsets<Rank> offsets, Policy policy = {}) noexcept {
+  using namespace detail;
+  emit<join("cp.async.bulk.prefetch.tensor.", Rank, "d.L2.global.im2col", policy_qualifier<Policy>,
+            " [%0, %1], %2", policy_operand<Policy>(3))>(
+      checked_handle(map), engine_coordinates<Box, Rank>(at).values,
+      engine_offsets<Rank>(offsets).values, policy.native_handle());
 }
 
 // The same copies for plain runs of memory. Each faults unless both sides have the same size, and
 // that and their addresses are multiples of 16 bytes.
 
-template <class T, scope Scope>
+template <class T, scope Scope, detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void load(slice<T> shared, slice<const std::type_identity_t<T>> global,
-                     mbarrier<Scope> barrier) noexcept {
+                     mbarrier<Scope> barrier, Policy policy = {}) noexcept {
   using namespace detail;
-  emit<"cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];">(
+  emit<join("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes",
+            policy_qualifier<Policy>, " [%0], [%1], %2, [%3]", policy_operand<Policy>(4))>(
       in_shared(shared.data()), in_global(global.data()), checked_bytes<T>(shared, global),
-      in_shared(address_of(barrier)));
+      in_shared(address_of(barrier)), policy.native_handle());
 }
 
-template <class T>
+template <class T, detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void load_multicast(slice<T> shared, slice<const std::type_identity_t<T>> global,
-                               mbarrier<scope::cluster> barrier, unsigned blocks) noexcept {
+                               mbarrier<scope::cluster> barrier, unsigned blocks,
+                               Policy policy = {}) noexcept {
   using namespace detail;
-  emit<"cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
-       "[%0], [%1], %2, [%3], %4;">(in_shared(shared.data()), in_global(global.data()),
-                                    checked_bytes<T>(shared, global),
-                                    in_shared(address_of(barrier)), checked_blocks(blocks));
+  emit<join("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster",
+            policy_qualifier<Policy>, " [%0], [%1], %2, [%3], %4", policy_operand<Policy>(5))>(
+      in_shared(shared.data()), in_global(global.data()), checked_bytes<T>(shared, global),
+      in_shared(address_of(barrier)), checked_blocks(blocks), policy.native_handle());
 }
 
-template <class T>
-CXO_INLINE void store(slice<T> global, slice<const std::type_identity_t<T>> shared) noexcept {
+template <class T, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void store(slice<T> global, slice<const std::type_identity_t<T>> shared,
+                      Policy policy = {}) noexcept {
   using namespace detail;
   static_assert(!std::is_const_v<T>, "the target of a copy cannot be const");
-  emit<"cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;">(
-      in_global(global.data()), in_shared(shared.data()), checked_bytes<T>(global, shared));
+  emit<join("cp.async.bulk.global.shared::cta.bulk_group", policy_qualifier<Policy>,
+            " [%0], [%1], %2", policy_operand<Policy>(3))>(
+      in_global(global.data()), in_shared(shared.data()), checked_bytes<T>(global, shared),
+      policy.native_handle());
 }
 
-template <reduction Op, class T>
-CXO_INLINE void reduce(slice<T> global, slice<const std::type_identity_t<T>> shared) noexcept {
+template <reduction Op, class T, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void reduce(slice<T> global, slice<const std::type_identity_t<T>> shared,
+                       Policy policy = {}) noexcept {
   using namespace detail;
   static_assert(!std::is_const_v<T>, "the target of a copy cannot be const");
-  emit<join("cp.reduce.async.bulk.global.shared::cta.bulk_group", reduction_name<Op, T>(),
-            reduction_type<Op, T>(), " [%0], [%1], %2;")>(
-      in_global(global.data()), in_shared(shared.data()), checked_bytes<T>(global, shared));
+  emit<join("cp.reduce.async.bulk.global.shared::cta.bulk_group", policy_qualifier<Policy>,
+            reduction_name<Op, T>(), reduction_type<Op, T>(), " [%0], [%1], %2",
+            policy_operand<Policy>(3))>(in_global(global.data()), in_shared(shared.data()),
+                                        checked_bytes<T>(global, shared), policy.native_handle());
 }
 
-template <class T> CXO_INLINE void prefetch(slice<T> global) noexcept {
+template <class T, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void prefetch(slice<T> global, Policy policy = {}) noexcept {
   using namespace detail;
-  emit<"cp.async.bulk.prefetch.L2.global [%0], %1;", ptx_volatile>(
-      in_global(global.data()), checked_bytes<std::remove_const_t<T>>(global, global));
+  emit<join("cp.async.bulk.prefetch.L2.global", policy_qualifier<Policy>, " [%0], %1",
+            policy_operand<Policy>(2)),
+       ptx_volatile>(in_global(global.data()),
+                     checked_bytes<std::remove_const_t<T>>(global, global), policy.native_handle());
 }
 
 // Starts copying `source`, in this block's shared memory, to the counterpart of `target` in another

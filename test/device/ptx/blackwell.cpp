@@ -1,5 +1,6 @@
 // Blackwell's features, which ptxas assembles and no test runs.
 // RUN: %cxo inspect %s --arch sm_100a | FileCheck %s --implicit-check-not=__local_depot
+#include <cxo/fp.hpp>
 #include <cxo/launch_control.hpp>
 #include <cxo/tcgen05.hpp>
 
@@ -122,4 +123,38 @@ static shared_array<tile, 1> halves;
   cluster::try_cancel_multicast(answer[0], done[0]);
   if (answer[0])
     *out = answer[0].first_block();
+}
+
+// The descriptors are 0x08901400, 0x48900480 (`a` from byte 2) and 0x08100484.
+// CHECK-LABEL: .entry {{.*}}block_scaled
+// CHECK: mov.b32 [[MX8:%r[0-9]+]], 143660032;
+// CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard {{.*}}, [[MX8]], [
+// CHECK: mov.b32 [[MX4:%r[0-9]+]], 1217397888;
+// CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill {{.*}}, [[MX4]], [
+// CHECK: mov.b32 [[NV4:%r[0-9]+]], 135267460;
+// CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.{{.*}}], [[NV4]], [
+[[cxo::kernel]] void block_scaled(address at) {
+  static shared_array<box<float4_e2m1, swizzle::bytes_32, 64, 32>, 1> bytes;
+  static shared_array<box<mma::packed<mma::float4>, swizzle::bytes_64, 128, 64>, 1> nibbles;
+  const matrix<float, 128, 64> c = {at};
+  const auto a = k_major<128>(nibbles[0], 0, 0);
+  const scales<float8_e8m0, 1> one = {at};
+  const scales<float8_e4m3, 4> four = {at};
+  multiply_add(c, matrix<float8_e4m3, 128, 32>{at}, one, k_major<64>(bytes[0], 0, 0), one);
+  multiply_add<product_options{.operand = reuse::fill}>(c, a, scales<float8_e8m0, 2>{at, 2},
+                                                        k_major<64>(nibbles[0], 0, 0),
+                                                        scales<float8_e8m0, 2>{at});
+  multiply_add_sparse(c, a, at, four, k_major<64, 64>(nibbles[0], 0, 0), four);
+}
+
+// CHECK-LABEL: .entry {{.*}}pairs_of_floats
+// CHECK-COUNT-2: add.rz.ftz.f32x2
+// CHECK-COUNT-2: mul.rn.f32x2
+// CHECK-COUNT-2: fma.rp.f32x2
+// CHECK-COUNT-4: add.rn.sat.f32 %
+[[cxo::kernel]] void pairs_of_floats(vec<float, 4> *v) {
+  v[0] = fp::add<fp::toward_zero | fp::flush>(v[1], v[2]);
+  v[3] = fp::mul(v[4], v[5]);
+  v[6] = fp::fma<fp::up>(v[7], v[8], v[9]);
+  v[10] = fp::add<fp::unit>(v[11], v[12]);
 }

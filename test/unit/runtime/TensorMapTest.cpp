@@ -34,6 +34,23 @@ PROCESS_TEST(TensorMap, ListsDimensionsInnermostFirstAndStridesInBytes) {
               ElementsAre(3, 1, 0, 0));
 }
 
+PROCESS_TEST(TensorMap, CountsSkippedElementsAndListsCornersInnermostFirst) {
+  stream On;
+  auto Data = buffer<float>::zeroed(On, 2 * 5 * 6 * 4);
+  const fake::TensorMap &Last = fake::state().LastTensorMap;
+
+  tensor_map<Plain>(On, Data, {60, 4}, {.steps = {3}});
+  EXPECT_THAT(Last.Box, ElementsAre(4, 24));
+  EXPECT_THAT(Last.Steps, ElementsAre(1, 3));
+
+  im2col_map<Plain, 4>(On, Data, {2, 5, 6, 4}, {{-1, -2}, {-3, 4}}, {.steps = {1, 2, 3}});
+  EXPECT_THAT(Last.Extents, ElementsAre(4, 6, 5, 2));
+  EXPECT_THAT(Last.Box, ElementsAre(4, 8));
+  EXPECT_THAT(Last.Steps, ElementsAre(1, 3, 2, 1));
+  EXPECT_THAT(Last.Lower, ElementsAre(-2, -1));
+  EXPECT_THAT(Last.Upper, ElementsAre(4, -3));
+}
+
 PROCESS_TEST(TensorMap, NeedsSm90) {
   fake::state().Arch = 80;
   stream On;
@@ -59,6 +76,22 @@ TEST(TensorMap, RefusesWhatTheEngineCannotCopy) {
   EXPECT_ERROR(invalid_argument, "fetch_bytes is 32", Make(8, 8, {.fetch_bytes = 32}));
   EXPECT_ERROR(invalid_argument, "multiple of 16 bytes",
                tensor_map<Plain>(On, slice<float>(Data).subslice(1, 32), {4, 8}));
+
+  EXPECT_ERROR(invalid_argument, "takes 1 steps", Make(8, 8, {.steps = {1, 2}}));
+  EXPECT_ERROR(invalid_argument, "dimension 0 is 9, and must be at most 8",
+               Make(8, 8, {.steps = {9}}));
+  EXPECT_ERROR(invalid_argument, "spans 320 elements",
+               tensor_map<box<float, swizzle::none, 40, 4>>(On, Data, {8, 8}, {.steps = {8}}));
+
+  const auto Images = [&](im2col_window Window, tensor_map_options Options = {}) {
+    return im2col_map<Plain, 4>(On, Data, {2, 2, 4, 4}, Window, Options);
+  };
+  Images({{-128, 1}, {127, -2}});
+  EXPECT_ERROR(invalid_argument, "from -128 to 127", Images({{-129}, {}}));
+  EXPECT_ERROR(invalid_argument, "from -128 to 127", Images({{}, {0, 128}}));
+  EXPECT_ERROR(invalid_argument, "empty in the tensor's dimension 2", Images({{0, 1}, {0, -3}}));
+  EXPECT_ERROR(invalid_argument, "the images' 2 dimensions", Images({{0, 0, 1}, {}}));
+  EXPECT_ERROR(invalid_argument, "cannot skip images", Images({}, {.steps = {2}}));
 
   auto Counts = buffer<int>::zeroed(On, 8);
   EXPECT_ERROR(invalid_argument, "needs floating-point",

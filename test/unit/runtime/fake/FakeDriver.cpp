@@ -321,6 +321,19 @@ Result cuTensorMapEncodeTiled(void *, int Element, unsigned Rank, void *Data,
   });
 }
 
+Result cuTensorMapEncodeIm2col(void *Map, int Element, unsigned Rank, void *Data,
+                               const std::uint64_t *Extents, const std::uint64_t *ByteStrides,
+                               const int *Lower, const int *Upper, unsigned Channels,
+                               unsigned Pixels, const unsigned *Steps, int Interleave, int Swizzle,
+                               int Fetch, int Fill) {
+  const Result Status = cuTensorMapEncodeTiled(Map, Element, Rank, Data, Extents, ByteStrides,
+                                               Steps, Steps, Interleave, Swizzle, Fetch, Fill);
+  state().LastTensorMap.Box = {Channels, Pixels};
+  state().LastTensorMap.Lower = {Lower, Lower + Rank - 2};
+  state().LastTensorMap.Upper = {Upper, Upper + Rank - 2};
+  return Status;
+}
+
 Result cuLaunchKernel(FunctionHandle Function, unsigned GridX, unsigned GridY, unsigned GridZ,
                       unsigned BlockX, unsigned BlockY, unsigned BlockZ, unsigned SharedBytes,
                       StreamHandle Stream, void **Arguments, void **) {

@@ -43,6 +43,8 @@ struct TensorMap {
   std::vector<std::uint64_t> Extents, ByteStrides;
   std::vector<unsigned> Box, Steps;
   int Element = 0, Interleave = 0, Swizzle = 0, Fetch = 0, Fill = 0;
+  /// From `cuTensorMapEncodeIm2col`, whose box is channels and pixels.
+  std::vector<int> Lower = {}, Upper = {};
 };
 
 struct State {
