@@ -28,12 +28,17 @@ struct Layout {
   std::array<int, MaxRank - 2> Lower = {}, Upper = {};
 };
 
+bool isInterleaved(const detail::tensor_description &Tensor) { return Tensor.element_bytes == 16; }
+
 Layout checkLayout(const detail::tensor_description &Tensor) {
   const std::size_t *Given = Tensor.options->strides;
   for (unsigned Dim = Tensor.rank - 1; Dim < MaxRank - 1; ++Dim)
-    if (Given[Dim] != 0 || Tensor.options->steps[Dim] != 0)
-      invalid("a tensor of ", Tensor.rank, " dimensions takes ", Tensor.rank - 1,
-              Given[Dim] != 0 ? " strides" : " steps");
+    if (Given[Dim] != 0)
+      invalid("a tensor of ", Tensor.rank, " dimensions takes ", Tensor.rank - 1, " strides");
+  const unsigned Stepped = Tensor.rank - !isInterleaved(Tensor);
+  for (unsigned Dim = Stepped; Dim < MaxRank; ++Dim)
+    if (Tensor.options->steps[Dim] > 1)
+      invalid("this tensor takes ", Stepped, " steps");
 
   Layout Result;
   // Extents and strides are small enough that these cannot overflow.
@@ -52,7 +57,7 @@ Layout checkLayout(const detail::tensor_description &Tensor) {
               " bytes, and must be a multiple of 16; pad the rows and set the option 'strides'");
     Result.Extents[Inner] = Extent;
     Result.ByteStrides[Inner] = ByteStride;
-    Result.Steps[Inner] = Inner > 0 ? std::max(Tensor.options->steps[Dim], 1U) : 1;
+    Result.Steps[Inner] = std::max(Tensor.options->steps[Dim], 1U);
     if (Result.Steps[Inner] > MaxStep)
       invalid("the step of dimension ", Dim, " is ", Result.Steps[Inner], ", and must be at most ",
               MaxStep);
@@ -73,6 +78,11 @@ void addBox(Layout &Shape, const detail::tensor_description &Tensor) {
       invalid("with its step, the box spans ", Shape.Box[Inner], " elements of dimension ", Dim,
               ", and may span ", MaxBox);
   }
+  // The driver measures an interleaved row as if each of its elements were a single channel.
+  constexpr std::array<unsigned, 10> Channels = {16, 8, 4, 4, 2, 2, 8, 4, 2, 8};
+  if (const unsigned Multiple = Channels[static_cast<int>(Tensor.element)];
+      isInterleaved(Tensor) && Shape.Box[0] % Multiple != 0)
+    invalid("a row of this interleaved box must span a multiple of ", Multiple, " elements");
 }
 
 void addWindow(Layout &Shape, const detail::tensor_description &Tensor) {
@@ -136,10 +146,10 @@ void detail::encode_tensor_map(const stream &s, const tensor_description &tensor
                   /*Interleave=*/0, Swizzle, Fetch, tensor.options->fill_with_nan),
               "cuTensorMapEncodeIm2col");
   else
-    Gpu.check(Gpu.Api.cuTensorMapEncodeTiled(encoded, Element, tensor.rank, Data,
-                                             Shape.Extents.data(), Shape.ByteStrides.data() + 1,
-                                             Shape.Box.data(), Shape.Steps.data(), /*Interleave=*/0,
-                                             Swizzle, Fetch, tensor.options->fill_with_nan),
+    Gpu.check(Gpu.Api.cuTensorMapEncodeTiled(
+                  encoded, Element, tensor.rank, Data, Shape.Extents.data(),
+                  Shape.ByteStrides.data() + 1, Shape.Box.data(), Shape.Steps.data(),
+                  isInterleaved(tensor), Swizzle, Fetch, tensor.options->fill_with_nan),
               "cuTensorMapEncodeTiled");
 }
 

@@ -18,9 +18,10 @@ struct tensor_map_options {
   // The distance in elements between neighbours in each dimension but the last, outermost first.
   // Each is a multiple of 16 bytes. Where one is 0, it is that of a tensor with no gaps.
   std::size_t strides[4] = {};
-  // For the same dimensions: a box takes one element in so many, from 1 to 8. 0 means 1. For an
-  // `im2col_map`, these are a convolution's strides, after a 1 for the images.
-  unsigned steps[4] = {};
+  // For the same dimensions, and the last too if the tensor is interleaved: a box takes one element
+  // in so many, from 1 to 8. 0 means 1. For an `im2col_map`, these are a convolution's strides,
+  // after a 1 for the images.
+  unsigned steps[5] = {};
   // Whether a load gives NaNs, and not zeros, for what lies outside the tensor.
   bool fill_with_nan = false;
   // How much the second-level cache fetches at a time: 0, 64, 128 or 256 bytes.
@@ -42,7 +43,8 @@ enum class tensor_element : std::uint32_t { u8, u16, u32, s32, u64, s64, f16, f3
 
 template <class T> consteval tensor_element tensor_element_of() {
   using enum tensor_element;
-  static_assert(sizeof(T) <= 8, "the copy engine takes elements of at most 8 bytes");
+  if constexpr (sizeof(T) == 16 && requires { typename T::value_type; })
+    return tensor_element_of<typename T::value_type>();
   if (sizeof(T) == 1)
     return u8;
   if (sizeof(T) == 2)
@@ -114,6 +116,10 @@ private:
 // A tensor of 1 to 5 dimensions that is copied a `Box` at a time. `tensor_map<const Box>` only
 // loads.
 //
+// With elements of 16 bytes, such as `vec<half, 8>`, it is interleaved, as in NC/8HWC8: its
+// dimensions are the images, the groups of channels, and 1 to 3 of an image. A box then holds one
+// group, and in its last dimension a multiple of the `vec`'s size, or else of 2.
+//
 // A kernel takes it as a parameter or a capture, and hands it on by reference: the copy engine
 // cannot read a copy in a local variable. For the launch's check of overlaps it counts as a slice.
 template <class Box> class CXO_ROLE("in_place") tensor_map : public detail::encoded_map<Box> {
@@ -125,6 +131,10 @@ public:
              const tensor_map_options &options = {})
       : detail::encoded_map<Box>(s, elements, Box::rank, extents.values, options, nullptr) {
     static_assert(Box::rank <= 5, "the copy engine takes at most 5 dimensions");
+    static_assert(
+        sizeof(typename Box::value_type) < 16 ||
+            (Box::rank >= 3 && Box::extents[Box::rank > 1] == 1),
+        "an interleaved tensor has at least 3 dimensions, and its box has 1 in the second");
     static_assert(fits_engine(), "a box that is copied has at most 256 elements in each dimension");
   }
 
@@ -148,6 +158,7 @@ public:
              detail::for_each_dimension<std::size_t, Rank> extents,
              const im2col_window &window = {}, const tensor_map_options &options = {})
       : detail::encoded_map<Box>(s, elements, Rank, extents.values, options, &window) {
+    static_assert(sizeof(typename Box::value_type) < 16, "an im2col_map cannot be interleaved");
     static_assert(Rank >= 3 && Rank <= 5, "an im2col_map's tensor has 3 to 5 dimensions");
     static_assert(Box::rank == 2 && Box::extents[0] <= 1024 && Box::extents[Box::rank - 1] <= 256,
                   "an im2col_map's box has at most 1024 pixels by 256 channels");

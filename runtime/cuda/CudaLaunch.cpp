@@ -2,6 +2,8 @@
 #include "runtime/cuda/CudaModule.h"
 #include "runtime/cuda/CudaStream.h"
 
+#include <cxo/detail/simt.hpp>
+
 #include <array>
 
 namespace cxo::rt::cuda {
@@ -33,8 +35,11 @@ void CudaStream::submit(const Launch &Work, const EntryPoint &Chosen, Ticket Adm
 
   FunctionHandle Function = Chosen.Handle;
   const dim3 Block = Work.Block, Cluster = Work.Cluster;
+  // Code for an older architecture has no instruction to wait with.
+  const bool Early = (Work.Flags & detail::waits_for_previous) && !Work.Cooperative &&
+                     static_cast<CudaModule &>(Work.Code).arch() >= 90;
   Result Status = Result::Success;
-  if (!Work.Cooperative && Cluster == dim3()) [[likely]] {
+  if (!Work.Cooperative && !Early && Cluster == dim3()) [[likely]] {
     Status = Api.cuLaunchKernel(Function, Grid.x, Grid.y, Grid.z, Block.x, Block.y, Block.z,
                                 Work.SharedBytes, Handle, Work.Arguments, nullptr);
   } else {
@@ -42,6 +47,8 @@ void CudaStream::submit(const Launch &Work, const EntryPoint &Chosen, Ticket Adm
     unsigned Count = 0;
     if (Work.Cooperative)
       Attributes[Count++] = {LaunchAttributeId::Cooperative, {1}};
+    if (Early)
+      Attributes[Count++] = {LaunchAttributeId::ProgrammaticStreamSerialization, {1}};
     if (Cluster != dim3())
       Attributes[Count++] = {LaunchAttributeId::ClusterDimension,
                              {Cluster.x, Cluster.y, Cluster.z}};

@@ -30,6 +30,9 @@ public:
   /// device's context must be current.
   EntryPoint prepare(const Launch &Work);
 
+  /// That of the code which was loaded.
+  unsigned arch() const { return Code->Arch; }
+
   [[noreturn]] void refuseCooperative(const Launch &Work);
 
   /// The whole stack of a thread in a prepared kernel that may grow its own by `Growth`.

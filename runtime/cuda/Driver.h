@@ -78,7 +78,12 @@ enum class PoolAttribute : int { ReleaseThreshold = 4, ReservedCurrent = 5, Used
 enum class JitInput : int { Cubin = 0, Ptx = 1 };
 enum class CaptureStatus : int { None = 0, Active = 1, Invalidated = 2 };
 enum class CaptureMode : int { Global = 0, Relaxed = 2 };
-enum class LaunchAttributeId : int { Ignore = 0, Cooperative = 2, ClusterDimension = 4 };
+enum class LaunchAttributeId : int {
+  Ignore = 0,
+  Cooperative = 2,
+  ClusterDimension = 4,
+  ProgrammaticStreamSerialization = 6
+};
 
 inline constexpr unsigned StreamNonBlocking = 1;
 inline constexpr unsigned EventDisableTiming = 2;

@@ -19,7 +19,33 @@ using namespace test;
   out[fails ? out.size() : i] = value + 1;
 }
 
+// Notes whether the next kernel starts within a while.
+[[cxo::kernel]] void watch(unsigned *started, unsigned *seen) {
+  grid::let_next_start();
+  for (unsigned tries = 0; tries < 2000 && (*seen = atomic_ref(*started).load()) == 0; ++tries)
+    hardware::nanosleep(100'000);
+}
+
+[[cxo::kernel]] void start(unsigned *started, unsigned *expected) {
+  atomic_ref(*started).store(1);
+  grid::wait_for_previous();
+  *expected = target::supports<"sm_90">();
+}
+
+void starts_early() {
+  std::vector<unsigned> words;
+  // The first launches load the kernels, which may wait for the stream.
+  for (int turn = 0; turn < 2; ++turn) {
+    auto flags = upload(std::vector<unsigned>(3));
+    launch<watch>(queue(), {}, flags.data(), flags.data() + 1);
+    launch<start>(queue(), {}, flags.data(), flags.data() + 2);
+    words = flags.to_vector(queue());
+  }
+  expect("a kernel starts early from sm_90, and only then", words[1] == words[2]);
+}
+
 int main() {
+  starts_early();
   auto even = upload(tabulate(256, hash)), odd = upload(std::vector<unsigned>(256));
   for (unsigned turn = 0; turn < 10; ++turn) {
     launch<step>(queue(), shape(4, 64), even, odd, false);
@@ -37,6 +63,6 @@ int main() {
     std::puts(fault.what());
   }
   expect_each("a kernel after a fault", even.to_vector(queue()), wanted);
-  // CHECK: 0 of 2 checks failed
+  // CHECK: 0 of 3 checks failed
   return summary();
 }

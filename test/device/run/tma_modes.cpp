@@ -1,4 +1,4 @@
-// The copy engine's steps, im2col maps and cache policies.
+// The copy engine's steps, im2col and interleaved maps, and cache policies.
 // REQUIRES: gpu
 // RUN: %cxx -O1 %s -o %t
 // RUN: %run CXO_DEVICE=cuda %t
@@ -6,6 +6,7 @@
 
 #include <cxo/tma.hpp>
 
+#include <bit>
 #include <tuple>
 
 using namespace cxo;
@@ -56,6 +57,45 @@ void steps() {
   expect_each("load with steps", seen.to_vector(queue()), loaded);
   expect_each("store with steps", target.to_vector(queue()),
               [&](unsigned j) { return j / 8 % 2 ? 2 * loaded(j / 16 * 8 + j % 8) : 0; });
+}
+
+// Moves a box of two images and every second column from one group of channels to another.
+void interleaved() {
+  using group = vec<uint16_t, 8>;
+  using tile = box<group, bytes_128, 2, 1, 4, 8>;
+  const auto source = upload(tabulate(2 * 3 * 5 * 12, [](unsigned j) {
+    return std::bit_cast<group>(std::array{hash64(j), hash64(~j)});
+  }));
+  auto target = upload(std::vector<group>(2 * 2 * 4 * 8)), seen = upload(std::vector<group>(64));
+  launch(
+      queue(), shape(1, 64),
+      [](tensor_map<const tile> from, tensor_map<tile> to, slice<group> seen) {
+        static shared_array<tile, 1> staged;
+        static mbarrier_storage<> storage;
+        const mbarrier_array loaded(storage, 1);
+        const unsigned t = thread::rank();
+        if (t == 0) {
+          loaded[0].arrive_and_expect(tile::size_bytes);
+          tma::load(staged[0], from, {0, 2, 2, -1}, loaded[0]);
+        }
+        loaded[0].wait_phase(0);
+        seen[t] = staged[0](t / 32, 0, t / 8 % 4, t % 8);
+        if (t == 0) {
+          tma::store(to, {0, 1, 0, 0}, staged[0]);
+          tma::commit();
+          tma::wait();
+        }
+      },
+      tensor_map<const tile>(queue(), source, {2, 3, 5, 12}, {.steps = {1, 1, 1, 2}}),
+      tensor_map<tile>(queue(), target, {2, 2, 4, 8}), seen);
+  const std::vector<group> all = source.to_vector(queue());
+  const auto loaded = [&](unsigned t) {
+    const unsigned y = 2 + t / 8 % 4, x = t % 8 * 2 - 1;
+    return y < 5 && x < 12 ? all[((t / 32 * 3 + 2) * 5 + y) * 12 + x] : group();
+  };
+  expect_each("interleaved load", seen.to_vector(queue()), loaded);
+  expect_each("interleaved store", target.to_vector(queue()),
+              [&](unsigned j) { return j / 32 % 2 ? loaded(j / 64 * 32 + j % 32) : group(); });
 }
 
 // Walks the window as the engine should. Gives the index of each pixel's first element, or -1.
@@ -181,5 +221,6 @@ int main() {
   im2col<4>({3, 7, 10, 16}, {{0, -1}, {-2, -1}}, {.steps = {1, 2, 3}}, {1, 0, 2, 8}, {1, 2});
   im2col<5>({2, 3, 4, 5, 8}, {{0, -1, -2}, {-1, -2, -3}}, {}, {0, 1, 0, 1, 0}, {1, 2, 3});
   im2col_stores();
+  interleaved();
   return summary();
 }

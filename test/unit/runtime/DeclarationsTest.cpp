@@ -77,6 +77,8 @@ TEST(Declarations, Constants) {
   EXPECT_SAME(CaptureMode::Global, CU_STREAM_CAPTURE_MODE_GLOBAL);
   EXPECT_SAME(CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
   EXPECT_SAME(LaunchAttributeId::Ignore, CU_LAUNCH_ATTRIBUTE_IGNORE);
+  EXPECT_SAME(LaunchAttributeId::ProgrammaticStreamSerialization,
+              CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
   EXPECT_SAME(LaunchAttributeId::Cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
   EXPECT_SAME(LaunchAttributeId::ClusterDimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
   EXPECT_SAME(Result::NotReady, CUDA_ERROR_NOT_READY);

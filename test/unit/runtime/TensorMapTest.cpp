@@ -43,6 +43,14 @@ PROCESS_TEST(TensorMap, CountsSkippedElementsAndListsCornersInnermostFirst) {
   EXPECT_THAT(Last.Box, ElementsAre(4, 24));
   EXPECT_THAT(Last.Steps, ElementsAre(1, 3));
 
+  const auto Groups = buffer<vec<half, 8>>::zeroed(On, 2 * 3 * 10);
+  using Interleaved = tensor_map<const box<vec<half, 8>, swizzle::none, 2, 1, 4>>;
+  Interleaved(On, Groups, {2, 3, 10}, {.steps = {1, 1, 2}});
+  EXPECT_THAT(Last.Box, ElementsAre(8, 1, 2));
+  EXPECT_THAT(Last.ByteStrides, ElementsAre(160, 480));
+  EXPECT_THAT((std::array{Last.Element, Last.Interleave}), ElementsAre(6, 1));
+  EXPECT_ERROR(invalid_argument, "a multiple of 8 elements", Interleaved(On, Groups, {2, 3, 10}));
+
   im2col_map<Plain, 4>(On, Data, {2, 5, 6, 4}, {{-1, -2}, {-3, 4}}, {.steps = {1, 2, 3}});
   EXPECT_THAT(Last.Extents, ElementsAre(4, 6, 5, 2));
   EXPECT_THAT(Last.Box, ElementsAre(4, 8));
