@@ -62,6 +62,11 @@ struct CpuCalls {
   /// Whether the phase with that parity has ended. With `MayBlock` it waits for that.
   bool (*MbarrierWait)(const CpuBlock *Block, std::uint32_t Site, const std::uint64_t *Word,
                        bool Parity, bool MayBlock);
+  /// Ends a turn of a loop that only waits, and lets the other threads run. Unless `Fresh`, the
+  /// turn changed nothing and followed another, and all that it read is at the `Count` addresses of
+  /// `Reads`, some of which may be null. Faults if it is certain that the loop never ends.
+  void (*Spin)(const CpuBlock *Block, std::uint32_t Site, std::uint32_t Fresh,
+               const void *const *Reads, std::uint32_t Count);
 };
 
 CXO_INLINE std::uint32_t sharedBytes(const CpuBlock &Block) {

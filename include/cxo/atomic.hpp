@@ -90,6 +90,20 @@ CXO_INLINE T atomic_fetch(T *object, T operand, order o) noexcept {
     } else if constexpr (Op == atomic_op::add && std::is_arithmetic_v<T>) {
       note_ordering<Scope>(o);
       return __atomic_fetch_add(object, operand, __ATOMIC_SEQ_CST);
+    } else if constexpr (Op == atomic_op::bit_and || Op == atomic_op::bit_or ||
+                         Op == atomic_op::bit_xor) {
+      note_ordering<Scope>(o);
+      if constexpr (Op == atomic_op::bit_and)
+        return __atomic_fetch_and(object, operand, __ATOMIC_SEQ_CST);
+      else if constexpr (Op == atomic_op::bit_or)
+        return __atomic_fetch_or(object, operand, __ATOMIC_SEQ_CST);
+      else
+        return __atomic_fetch_xor(object, operand, __ATOMIC_SEQ_CST);
+    } else if constexpr (Op == atomic_op::min || Op == atomic_op::max) {
+      // Most leave the value as it is, and then the cores need not fight over its line of cache.
+      const bits old = atomic_load<Scope>(address, o);
+      if (detail::bit_cast<bits>(apply_atomic<Op>(detail::bit_cast<T>(old), operand)) == old)
+        return detail::bit_cast<T>(old);
     }
   }
   for (bits old = atomic_load<Scope>(address, order::relaxed);;) {

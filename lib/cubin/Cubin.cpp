@@ -1,5 +1,6 @@
 #include "cubin/Cubin.h"
 
+#include "cubin/AsmPlaces.h"
 #include "ir/Marks.h"
 #include "ir/Source.h"
 #include "pipeline/Stage.h"
@@ -77,6 +78,47 @@ std::string withoutTrials(StringRef Ptx) {
   return Kept;
 }
 
+struct Complaint {
+  /// 0 if it names none.
+  unsigned Line;
+  std::string Text;
+};
+
+std::vector<Complaint> readComplaints(StringRef Log) {
+  std::vector<Complaint> Found;
+  for (const StringRef Line : split(Log, '\n')) {
+    if ((!Line.contains("error") && !Line.contains("fatal")) || Line.contains("aborted due to") ||
+        Found.size() == MostErrorsShown)
+      continue;
+    const auto [Origin, Text] = Line.split(" : ");
+    Found.push_back({0, (Text.empty() ? Line : Text).str()});
+    to_integer(Origin.split(", line ").second.split(';').first, Found.back().Line);
+  }
+  return Found;
+}
+
+/// Errors at the user's lines, if all that `ptxas` refuses is inline PTX.
+std::vector<Diagnostic> blameInlinePtx(const PtxJob &Job, ArrayRef<Complaint> Complaints,
+                                       StringRef Ptx) {
+  const AsmPlaces Places(Job, Ptx);
+  std::vector<Diagnostic> Found;
+  for (const Complaint &Each : Complaints) {
+    const AsmPlaces::Statement *Blamed = Places.at(Each.Line);
+    if (!Blamed)
+      return {};
+    const std::string Message = "ptxas refuses this PTX for " + Job.Arch.name() + ": " + Each.Text;
+    // Unrolling and inlining repeat a statement.
+    if (none_of(Found, [&](const Diagnostic &Old) {
+          return Old.Where == Blamed->Where && Old.Message == Message;
+        }))
+      Found.push_back({Severity::Error,
+                       Blamed->Where,
+                       Message,
+                       {{{}, "with its operands, it reads: " + Blamed->Text}}});
+  }
+  return Found;
+}
+
 Error describeFailure(const PtxJob &Job, const std::string &Ptxas, const ProcessResult &Result,
                       StringRef Ptx) {
   if (Error Unfit = toolchain::usablePtxas().takeError())
@@ -86,23 +128,22 @@ Error describeFailure(const PtxJob &Job, const std::string &Ptxas, const Process
                    (Job.Arch.Number < 75
                         ? "CUDA 13 starts at sm_75, so set CUDA_HOME to a CUDA 12 toolkit"
                         : "set CUDA_HOME to a CUDA toolkit that has it"));
+  const std::vector<Complaint> Complaints = readComplaints(Result.Stderr);
+  if (std::vector<Diagnostic> Blamed = blameInlinePtx(Job, Complaints, Ptx); !Blamed.empty())
+    return make_error<RejectedPtx>(std::move(Blamed));
   std::string Message = "'" + Ptxas + "' " + Result.describeEnd() + " on the kernels of '" +
                         Job.File + "' for " + Job.Arch.name() + "\n";
-  unsigned Shown = 0;
-  for (const StringRef Line : split(Result.Stderr, '\n')) {
-    if ((!Line.contains("error") && !Line.contains("fatal")) || Line.contains("aborted due to") ||
-        ++Shown > MostErrorsShown)
-      continue;
-    const auto [Origin, Text] = Line.split(" : ");
-    const StringRef Where = Origin.split(", ").second.split(';').first;
+  for (const Complaint &Each : Complaints)
     Message +=
-        ("note: " + Where + (Where.empty() ? "" : ": ") + (Text.empty() ? Line : Text) + "\n")
-            .str();
-  }
+        "note: " + (Each.Line ? "line " + std::to_string(Each.Line) + ": " : "") + Each.Text + "\n";
   return failure(Message + keepEvidence(Ptx, "ptx"));
 }
 
 } // namespace
+
+char RejectedPtx::ID = 0;
+
+void RejectedPtx::log(raw_ostream &Out) const { Out << Diagnostics.front().Message; }
 
 Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher) {
   Stage Assemble(Watcher, Job.File, "cubin", Job.Arch.name());

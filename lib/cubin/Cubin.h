@@ -1,6 +1,7 @@
 // The `cubin` stage: runs `ptxas`.
 #pragma once
 
+#include "ir/Diagnostic.h"
 #include "ptx/Ptx.h"
 
 namespace cxo {
@@ -11,6 +12,17 @@ struct GpuCode {
   std::string Ptx, Cubin;
   /// The largest stack frame of any function, in bytes.
   unsigned LargestFrame = 0;
+};
+
+/// The failure for inline PTX that `ptxas` refuses, with the user's lines.
+struct RejectedPtx : llvm::ErrorInfo<RejectedPtx> {
+  explicit RejectedPtx(std::vector<Diagnostic> Diagnostics) : Diagnostics(std::move(Diagnostics)) {}
+
+  void log(llvm::raw_ostream &Out) const override;
+  std::error_code convertToErrorCode() const override { return llvm::inconvertibleErrorCode(); }
+
+  static char ID;
+  std::vector<Diagnostic> Diagnostics;
 };
 
 llvm::Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher);

@@ -1,5 +1,7 @@
 #include "ir/ThreadLoops.h"
 
+#include "ir/Rewrite.h"
+
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -22,6 +24,10 @@ bool isMarked(const BasicBlock &Latch) {
   return Options && findOptionMDForLoopID(Options, Mark);
 }
 
+BasicBlock *newBlock(IRBuilderBase &B) {
+  return BasicBlock::Create(B.getContext(), "", B.GetInsertBlock()->getParent());
+}
+
 } // namespace
 
 void markThreadLoop(BasicBlock &Latch) {
@@ -37,6 +43,49 @@ bool isFault(const BasicBlock &Block) {
   for (unsigned Hops = 0; Hops < 4 && Last->getSingleSuccessor(); ++Hops)
     Last = Last->getSingleSuccessor();
   return isa<UnreachableInst>(Last->getTerminator());
+}
+
+AllocaInst *createThreadArray(IRBuilderBase &B, Type *Element) {
+  // With a little more than 1024, arrays do not compete for the same sets of the cache.
+  return createSlot(
+      B, ArrayType::get(Element, 1024 + 64),
+      std::max(Align(16), B.GetInsertBlock()->getDataLayout().getPrefTypeAlign(Element)));
+}
+
+void emitIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Body) {
+  BasicBlock *Then = newBlock(B), *After = newBlock(B);
+  B.CreateCondBr(Condition, Then, After);
+  B.SetInsertPoint(Then);
+  Body();
+  B.CreateBr(After);
+  B.SetInsertPoint(After);
+}
+
+void emitWhile(IRBuilderBase &B, function_ref<Value *()> Condition, function_ref<void()> Body) {
+  BasicBlock *Test = newBlock(B), *Turn = newBlock(B), *After = newBlock(B);
+  B.CreateBr(Test);
+  B.SetInsertPoint(Test);
+  Value *GoesOn = Condition();
+  B.CreateCondBr(GoesOn, Turn, After);
+  B.SetInsertPoint(Turn);
+  Body();
+  B.CreateBr(Test);
+  B.SetInsertPoint(After);
+}
+
+BasicBlock &emitCounted(IRBuilderBase &B, Value *Count, function_ref<void(Value *)> Body) {
+  BasicBlock *Before = B.GetInsertBlock(), *Header = newBlock(B);
+  B.CreateBr(Header);
+  B.SetInsertPoint(Header);
+  PHINode *Index = B.CreatePHI(Count->getType(), 2);
+  Body(Index);
+  BasicBlock *Latch = B.GetInsertBlock(), *After = newBlock(B);
+  Value *Next = B.CreateAdd(Index, ConstantInt::get(Count->getType(), 1), "", true, true);
+  Index->addIncoming(ConstantInt::get(Count->getType(), 0), Before);
+  Index->addIncoming(Next, Latch);
+  B.CreateCondBr(B.CreateICmpEQ(Next, Count), After, Header);
+  B.SetInsertPoint(After);
+  return *Latch;
 }
 
 ThreadLoop::ThreadLoop(BasicBlock &Latch)

@@ -21,6 +21,17 @@ void markThreadLoop(llvm::BasicBlock &Latch);
 /// Whether all that `Block` can do is end in a fault.
 bool isFault(const llvm::BasicBlock &Block);
 
+/// A stack slot with an element for each thread of such a loop.
+llvm::AllocaInst *createThreadArray(llvm::IRBuilderBase &B, llvm::Type *Element);
+
+/// These go on from the end of a block that has no terminator, and leave `B` in another such.
+void emitIf(llvm::IRBuilderBase &B, llvm::Value *Condition, llvm::function_ref<void()> Body);
+void emitWhile(llvm::IRBuilderBase &B, llvm::function_ref<llvm::Value *()> Condition,
+               llvm::function_ref<void()> Body);
+/// For each number below `Count`, which is not 0. Returns the latch.
+llvm::BasicBlock &emitCounted(llvm::IRBuilderBase &B, llvm::Value *Count,
+                              llvm::function_ref<void(llvm::Value *)> Body);
+
 /// One such loop, with its function's analyses.
 struct ThreadLoop {
   /// A value's range over the threads, in which it never decreases if `Ordered` is true.

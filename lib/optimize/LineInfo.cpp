@@ -1,5 +1,6 @@
 // Source lines have served diagnostics and faults. They go now, unless --lineinfo asks for them in
 // the PTX, where they must be bare directives: full debug sections make `ptxas` stop optimising.
+#include "cubin/AsmPlaces.h"
 #include "ir/Marks.h"
 #include "pipeline/Passes.h"
 
@@ -12,6 +13,8 @@ using namespace llvm;
 namespace cxo {
 
 void finishLineInfo(Module &M, Unit &U) {
+  if (U.Device.Gpu)
+    keepAsmPlaces(M);
   if (NamedMDNode *Files = M.getNamedMetadata(mark::LibraryFiles))
     M.eraseNamedMetadata(Files);
   if (!U.Options.LineInfo || !U.Device.Gpu || !M.getNamedMetadata("llvm.dbg.cu")) {

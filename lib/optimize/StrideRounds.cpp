@@ -1,213 +1,324 @@
-// In a grid-stride loop, neighbouring threads touch neighbouring memory. The CPU device runs one
-// thread after another, and so would fetch a line of cache for each element. Where the loop is all
-// that a thread does, and carries nothing but counters, this lets all threads take each step in
-// turn.
+// In a loop that is written for a GPU, neighbouring threads touch neighbouring memory, and one
+// thread's steps lie far apart. The CPU device runs one thread after another, and so would fetch a
+// line of cache for each element. This lets all threads take each step in turn.
 //
-//   for (x) for (i = base + x; i < n; i += s) f(i);
-//     =>   for (r = 0; base + r * s < n; ++r) for (x) if (base + x + r * s < n) f(base + x + r *
-//     s);
+//   for (x) { s = 0; for (i = x; i < n; i += stride) s += a[i]; f(s); }
+//
+//     =>   for (x) s[x] = 0;
+//          for (r = 0; any thread is left; ++r) for (x that is left) s[x] += a[x + r * stride];
+//          for (x) f(s[x]);
+//
+// While no thread has left, a round is a plain loop over all of them, which can be vectorised, and
+// another that tests who goes on. After that it goes through a list, so that a few long-lived
+// threads do not pay for the rest.
 #include "ir/LlvmPasses.h"
 #include "ir/Rewrite.h"
-#include "ir/ThreadLoops.h"
+#include "optimize/ThreadParts.h"
 #include "pipeline/Passes.h"
 
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/IR/PatternMatch.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 
 namespace cxo {
 namespace {
 
-/// A thread takes step r + 1 if it took step r and `Next + r * Stride < Bound`.
-struct Stepping {
-  const SCEV *Next, *Stride, *Bound;
-  bool Signed;
+constexpr unsigned CacheLineBytes = 64;
+/// Each loop gets a copy of what follows it.
+constexpr unsigned MostInstructions = 20000, MostDepth = 3;
+/// A thread's place is a byte.
+constexpr unsigned MostPlaces = 255;
 
-  bool operator==(const Stepping &) const = default;
-};
-
-const SCEVAddRecExpr *counterOf(ThreadLoop &Row, Value *V, const Loop &Steps) {
-  if (!Row.Evolution.isSCEVable(V->getType()))
-    return nullptr;
-  const auto *Counter = dyn_cast<SCEVAddRecExpr>(Row.Evolution.getSCEV(V));
-  return Counter && Counter->getLoop() == &Steps &&
-                 Row.isUniform(Counter->getStepRecurrence(Row.Evolution))
-             ? Counter
-             : nullptr;
-}
-
-/// What each step adds to `Phi`, or null. It goes by the next value, which LLVM knows more often.
+/// What each step adds to `Phi` in all threads, or null. It goes by the next value, which LLVM
+/// knows more often.
 const SCEV *strideOf(ThreadLoop &Row, PHINode &Phi, const Loop &Steps) {
   ScalarEvolution &Evolution = Row.Evolution;
-  const SCEVAddRecExpr *Next =
-      counterOf(Row, Phi.getIncomingValueForBlock(Steps.getLoopLatch()), Steps);
-  if (!Next)
+  if (!Evolution.isSCEVable(Phi.getType()))
+    return nullptr;
+  const auto *Next = dyn_cast<SCEVAddRecExpr>(
+      Evolution.getSCEV(Phi.getIncomingValueForBlock(Steps.getLoopLatch())));
+  if (!Next || Next->getLoop() != &Steps)
     return nullptr;
   const SCEV *Start = Evolution.getSCEV(Phi.getIncomingValueForBlock(Steps.getLoopPreheader()));
   const SCEV *Stride = Next->getStepRecurrence(Evolution);
-  return Evolution.getAddExpr(Start, Stride) == Next->getStart() ? Stride : nullptr;
+  return Row.isUniform(Stride) && Evolution.getAddExpr(Start, Stride) == Next->getStart() ? Stride
+                                                                                          : nullptr;
 }
 
-/// Whether the thread leaves `Steps` only by its latch, and then ends with no result.
-bool endsThread(ThreadLoop &Row, const Loop &Steps) {
-  SmallVector<Loop::Edge> Exits;
-  Steps.getExitEdges(Exits);
-  return Steps.isLoopExiting(Steps.getLoopLatch()) && all_of(Exits, [&](Loop::Edge Exit) {
-           if (Exit.first != Steps.getLoopLatch())
-             return isFault(*Exit.second);
-           const BasicBlock *Next = Exit.second;
-           while (Next && Next != Row.Threads->getLoopLatch() && Next->phis().empty() &&
-                  Row.Loops.getLoopFor(Next) == Row.Threads)
-             Next = Next->getSingleSuccessor();
-           return Next == Row.Threads->getLoopLatch() && Next->phis().empty();
-         });
+bool isShort(const SCEV *Stride) {
+  return isa<SCEVConstant>(Stride) &&
+         cast<SCEVConstant>(Stride)->getAPInt().abs().ult(CacheLineBytes);
 }
 
-std::optional<Stepping> steppingOf(ThreadLoop &Row, const Loop &Steps) {
-  CmpPredicate Test;
-  Value *Next = nullptr, *Bound = nullptr;
-  BasicBlock *Then = nullptr, *Else = nullptr;
-  if (!Steps.isLoopSimplifyForm() || !endsThread(Row, Steps) ||
-      !match(Steps.getLoopLatch()->getTerminator(),
-             m_Br(m_ICmp(Test, m_Value(Next), m_Value(Bound)), Then, Else)) ||
-      !Next->getType()->isIntegerTy() ||
-      !all_of(Steps.getHeader()->phis(), [&](PHINode &Phi) { return strideOf(Row, Phi, Steps); }))
-    return std::nullopt;
-  CmpInst::Predicate Continues = Test;
-  if (Then != Steps.getHeader())
-    Continues = CmpInst::getInversePredicate(Continues);
-  if (ICmpInst::isGT(Continues)) {
-    std::swap(Next, Bound);
-    Continues = CmpInst::getSwappedPredicate(Continues);
-  }
-  const SCEVAddRecExpr *Counter = counterOf(Row, Next, Steps);
-  if (!ICmpInst::isLT(Continues) || !Counter)
-    return std::nullopt;
-  const Stepping Found = {Counter->getStart(), Counter->getStepRecurrence(Row.Evolution),
-                          Row.Evolution.getSCEV(Bound), CmpInst::isSigned(Continues)};
-  // With a constant stride, it is a thread's own steps that are close together.
-  if (isa<SCEVConstant>(Found.Stride) || !Row.isUniform(Found.Bound) ||
-      !Row.Expander.isSafeToExpandAt(Found.Next, Steps.getLoopPreheader()->getTerminator()))
-    return std::nullopt;
-  return Found;
+/// Whether threads that take `Steps` together would make better use of the cache or of vectors.
+bool gains(ThreadLoop &Row, const Loop &Steps) {
+  if (!Steps.isLoopSimplifyForm())
+    return false;
+  bool Strides = any_of(Steps.getHeader()->phis(), [&](PHINode &Phi) {
+    const SCEV *Stride = strideOf(Row, Phi, Steps);
+    return Stride && !isa<SCEVConstant>(Stride);
+  });
+  for (BasicBlock *Block : Steps.blocks())
+    for (Instruction &I : *Block) {
+      Value *Pointer = getLoadStorePointerOperand(&I);
+      const auto Moves = [&](const Loop *With, function_ref<bool(const SCEV *)> By) {
+        return Pointer && SCEVExprContains(Row.Evolution.getSCEV(Pointer), [&](const SCEV *Term) {
+                 const auto *Counter = dyn_cast<SCEVAddRecExpr>(Term);
+                 return Counter && Counter->getLoop() == With &&
+                        By(Counter->getStepRecurrence(Row.Evolution));
+               });
+      };
+      // Each thread goes through memory of its own.
+      if (Moves(&Steps, isShort) && Moves(Row.Threads, [](const SCEV *By) { return !isShort(By); }))
+        return false;
+      Strides |= Moves(&Steps, [&](const SCEV *By) { return !isShort(By) && Row.isUniform(By); });
+    }
+  return Strides || any_of(Steps, [&](const Loop *Inner) { return gains(Row, *Inner); });
 }
 
-/// Whether what a thread does outside its loops can be done again in each round, and it has no
-/// memory of its own that the other threads' turns would overwrite.
-bool isRestartable(ThreadLoop &Row) {
-  for (Instruction &I : instructions(Row.Threads->getHeader()->getParent())) {
-    const bool Outside = Row.Loops.getLoopFor(I.getParent()) == Row.Threads;
-    if (isa<AllocaInst>(I) || (Outside && !I.isDroppable() && !I.isDebugOrPseudoInst() &&
-                               (I.mayReadOrWriteMemory() || I.mayHaveSideEffects())))
-      return false;
-  }
-  return Row.Threads->getLoopLatch()->getTerminator()->getNumSuccessors() == 2;
-}
+/// A loop that is taken in rounds, with the blocks at which its parts start and stop.
+struct Rounds {
+  BasicBlock *Enter, *Header, *Latch;
+  SmallVector<Loop::Edge> Exits = {};
+  /// Null for a value that is no counter.
+  SmallVector<std::pair<PHINode *, Value *>> Strides = {};
 
-/// A loop that is to take one step each time.
-struct Cut {
-  BasicBlock *Preheader, *Latch, *Exit;
-  Value *Next;
-  SmallVector<std::pair<PHINode *, Value *>> CounterStrides;
+  /// Null if threads may leave before the end of a step.
+  BasicBlock *Test = nullptr;
+  BasicBlock *Again = nullptr;
+  ConstantInt *Place = nullptr;
+  SmallVector<std::pair<BasicBlock *, ConstantInt *>> Resumes = {};
+  /// How many threads are in the loop, and how many steps each has taken.
+  AllocaInst *Inside = nullptr, *Round = nullptr;
+  LoadInst *ThisRound = nullptr;
 };
 
-Cut prepareCut(ThreadLoop &Row, const Loop &Steps, const Stepping &How) {
-  BasicBlock *Preheader = Steps.getLoopPreheader(), *Latch = Steps.getLoopLatch();
-  Cut Result = {
-      Preheader,
-      Latch,
-      Latch->getTerminator()->getSuccessor(*succ_begin(Latch) == Steps.getHeader()),
-      Row.Expander.expandCodeFor(How.Next, How.Next->getType(), Preheader->getTerminator()),
-      {}};
-  for (PHINode &Phi : Steps.getHeader()->phis())
-    Result.CounterStrides.emplace_back(&Phi, Row.expand(strideOf(Row, Phi, Steps)));
-  return Result;
-}
-
-/// Makes the loop take step `Round` alone, in the threads whose `Next` is at most `Limit`.
-void applyCut(const Cut &Steps, Value *Round, Value *Limit, bool Signed, Value *Busy) {
-  BasicBlock *Header = Steps.Preheader->getSingleSuccessor();
-  IRBuilder<> B(Steps.Preheader->getTerminator());
-  for (const auto [Phi, Stride] : Steps.CounterStrides) {
-    Value *Start = Phi->getIncomingValueForBlock(Steps.Preheader);
-    Value *Distance = B.CreateMul(B.CreateZExtOrTrunc(Round, Stride->getType()), Stride);
-    replaceAndErase(*Phi, Start->getType()->isPointerTy() ? B.CreatePtrAdd(Start, Distance)
-                                                          : B.CreateAdd(Start, Distance));
+/// In the order in which a thread can reach them.
+std::vector<Rounds> chooseLoops(ThreadLoop &Row) {
+  std::vector<Rounds> Chosen;
+  std::size_t Places = 0, Size = 0;
+  LoopBlocksRPO Order(Row.Threads);
+  Order.perform(&Row.Loops);
+  for (BasicBlock *Block : Order) {
+    Size += Block->size();
+    const Loop *Steps = Row.Loops.getLoopFor(Block);
+    if (Steps->getHeader() != Block || Steps->getParentLoop() != Row.Threads || !gains(Row, *Steps))
+      continue;
+    Rounds Found = {Steps->getLoopPreheader(), Block, Steps->getLoopLatch()};
+    Steps->getExitEdges(Found.Exits);
+    erase_if(Found.Exits, [](Loop::Edge Exit) { return isFault(*Exit.second); });
+    const auto Branches = [](const BasicBlock *From) {
+      return isa<BranchInst>(From->getTerminator());
+    };
+    if (Found.Exits.empty() || !all_of(make_first_range(Found.Exits), Branches) ||
+        !Branches(Found.Latch))
+      continue;
+    for (PHINode &Phi : Block->phis()) {
+      const SCEV *Stride = strideOf(Row, Phi, *Steps);
+      Found.Strides.emplace_back(&Phi, Stride ? Row.expand(Stride) : nullptr);
+    }
+    Places += 1 + Found.Exits.size();
+    Chosen.push_back(std::move(Found));
   }
-  Value *Runs = B.CreateICmp(Signed ? CmpInst::ICMP_SLE : CmpInst::ICMP_ULE,
-                             B.CreateFreeze(Steps.Next), Limit);
-  ReplaceInstWithInst(Steps.Preheader->getTerminator(),
-                      BranchInst::Create(Header, Steps.Exit, Runs));
-  ReplaceInstWithInst(Steps.Latch->getTerminator(), BranchInst::Create(Steps.Exit));
-  B.SetInsertPoint(Steps.Latch->getTerminator());
-  B.CreateStore(B.getTrue(), Busy);
+  if (Places > MostPlaces || Size * Chosen.size() > MostInstructions)
+    Chosen.clear();
+  return Chosen;
 }
 
-void takeTurns(ThreadLoop &Row, const Stepping &How, const ThreadLoop::Span &Next) {
-  IRBuilder<> &B = Row.Before;
-  Type *Index = How.Next->getType();
-  const unsigned Bits = Index->getIntegerBitWidth();
-  const CmpInst::Predicate Less = How.Signed ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT;
-  Value *Stride = Row.expand(How.Stride), *Bound = Row.expand(How.Bound);
-  std::vector<Cut> Cuts;
-  for (const Loop *Steps : *Row.Threads)
-    Cuts.push_back(prepareCut(Row, *Steps, How));
-  BasicBlock *Latch = Row.Threads->getLoopLatch();
-  BasicBlock *After =
-      Latch->getTerminator()->getSuccessor(*succ_begin(Latch) == Row.Threads->getHeader());
+class Interleaver {
+public:
+  explicit Interleaver(ThreadLoop &Row)
+      : Parts(Row), B(Parts.B), Start(Row.Threads->getHeader()), Index(Parts.index()->getType()),
+        Places(createThreadArray(B, B.getInt8Ty())), List(createThreadArray(B, Index)) {}
 
-  // Then no index that is below the bound wraps around, and the first thread takes the most steps.
-  Value *Rises = B.CreateICmp(Less, Bound, B.CreateAdd(Bound, Stride));
-  Value *Positive = B.CreateICmpSGT(Stride, ConstantInt::get(Index, 0));
-  Row.runOnlyIf(B.CreateAnd({Next.Ordered, Rises, Positive}));
+  void run(MutableArrayRef<Rounds> All) {
+    for (Rounds &Steps : All) {
+      Steps.Inside = createSlot(B, Index, Align(8));
+      Steps.Round = createSlot(B, B.getInt64Ty(), Align(8));
+      B.CreateStore(ConstantInt::get(Index, 0), Steps.Inside);
+      B.CreateStore(B.getInt64(0), Steps.Round);
+      replacePhis(Steps);
+      addStops(Steps);
+    }
+    B.CreateMemSet(Places, B.getInt8(0), Parts.count(), Places->getAlign());
+    forEachThread([&](Value *Thread) { Parts.emit({{{Start, nullptr}}, nullptr, Stops}, Thread); });
+    for (const Rounds &Steps : All) {
+      emitIf(B, B.CreateIsNotNull(inside(Steps)), [&] {
+        if (Steps.Test)
+          emitFullRounds(Steps);
+        emitIf(B, B.CreateIsNotNull(inside(Steps)), [&] { emitListedRounds(Steps); });
+        forEachThread(
+            [&](Value *Thread) { Parts.emit({Steps.Resumes, placeOf(Thread), Stops}, Thread); });
+      });
+    }
+    Parts.finish();
+  }
 
-  Value *Busy = createSlot(B, B.getInt1Ty(), Align(1));
-  BasicBlock *Start = B.GetInsertBlock();
-  BasicBlock *RoundStart = SplitBlock(Start, Start->getTerminator());
-  BasicBlock *RoundEnd = BasicBlock::Create(B.getContext(), "", Start->getParent(), After);
-  Latch->getTerminator()->replaceSuccessorWith(After, RoundEnd);
-  After->replacePhiUsesWith(Latch, RoundEnd);
+private:
+  static void add(IRBuilderBase &At, AllocaInst *Counter, std::int64_t Amount) {
+    Type *Number = Counter->getAllocatedType();
+    At.CreateStore(
+        At.CreateAdd(At.CreateLoad(Number, Counter), ConstantInt::getSigned(Number, Amount)),
+        Counter);
+  }
 
-  B.SetInsertPoint(RoundStart->getTerminator());
-  PHINode *Round = B.CreatePHI(B.getInt64Ty(), 2), *Limit = B.CreatePHI(Index, 2);
-  B.CreateStore(B.getFalse(), Busy);
-  for (const Cut &Steps : Cuts)
-    applyCut(Steps, Round, Limit, How.Signed, Busy);
+  Value *inside(const Rounds &Steps) { return B.CreateLoad(Index, Steps.Inside); }
+  Value *placeOf(Value *Thread) {
+    return B.CreateLoad(B.getInt8Ty(), ThreadParts::element(B, Places, Thread));
+  }
 
-  B.SetInsertPoint(RoundEnd);
-  Value *Distance = B.CreateMul(B.CreateZExtOrTrunc(Round, Index), Stride);
-  Round->addIncoming(B.getInt64(0), Start);
-  Round->addIncoming(B.CreateAdd(Round, B.getInt64(1)), RoundEnd);
-  Limit->addIncoming(
-      B.getInt(How.Signed ? APInt::getSignedMaxValue(Bits) : APInt::getMaxValue(Bits)), Start);
-  Limit->addIncoming(B.CreateAdd(Bound, B.CreateNot(Distance)), RoundEnd);
-  Value *FirstGoesOn = B.CreateICmp(Less, B.CreateAdd(Next.First, Distance), Bound);
-  B.CreateCondBr(B.CreateAnd(B.CreateLoad(B.getInt1Ty(), Busy), FirstGoesOn), RoundStart, After);
-}
+  /// Counters follow from the round. What else the loop carries goes into arrays.
+  void replacePhis(Rounds &Steps) {
+    IRBuilder<> Top(Steps.Header, Steps.Header->getFirstInsertionPt());
+    IRBuilder<> First(Steps.Enter->getTerminator()), Last(Steps.Latch->getTerminator());
+    const auto Own = [&](IRBuilderBase &At, AllocaInst *Array) {
+      return ThreadParts::element(At, Array, Parts.index());
+    };
+    Steps.ThisRound = Top.CreateLoad(Top.getInt64Ty(), Steps.Round);
+    for (const auto [Phi, Stride] : Steps.Strides) {
+      Value *Initial = Phi->getIncomingValueForBlock(Steps.Enter);
+      if (Stride) {
+        Value *Distance =
+            Top.CreateMul(Top.CreateZExtOrTrunc(Steps.ThisRound, Stride->getType()), Stride);
+        replaceAndErase(*Phi, Phi->getType()->isPointerTy() ? Top.CreatePtrAdd(Initial, Distance)
+                                                            : Top.CreateAdd(Initial, Distance));
+        continue;
+      }
+      AllocaInst *Array = createThreadArray(Top, Phi->getType());
+      Value *Next = Phi->getIncomingValueForBlock(Steps.Latch);
+      First.CreateStore(Initial, Own(First, Array));
+      Last.CreateStore(Next, Own(Last, Array));
+      // Only of a value from the step itself does the array hold what any later part reads.
+      if (auto *Made = dyn_cast<Instruction>(Next);
+          Made && leavesAtEnd(Steps) && Made->getParent() == Steps.Latch &&
+          !(isa<PHINode>(Made) && Steps.Latch == Steps.Header))
+        Parts.noteKept(*Made, *Array);
+      replaceAndErase(*Phi, Top.CreateLoad(Phi->getType(), Own(Top, Array)));
+    }
+  }
+
+  static bool leavesAtEnd(const Rounds &Steps) {
+    return Steps.Exits.size() == 1 && Steps.Exits.front().first == Steps.Latch;
+  }
+
+  /// Ends a thread's turn after `Block`, at a new place.
+  ConstantInt *stopAt(BasicBlock *Block, const Rounds &Steps, int Entering) {
+    IRBuilder<> At(Block->getTerminator());
+    ConstantInt *Place = At.getInt8(++LastPlace);
+    At.CreateStore(Place, ThreadParts::element(At, Places, Parts.index()));
+    add(At, Steps.Inside, Entering);
+    Stops.insert(Block);
+    return Place;
+  }
+
+  static BasicBlock *insertBetween(BasicBlock *From, BasicBlock *To) {
+    BasicBlock *Middle = BasicBlock::Create(From->getContext(), "", From->getParent(), To);
+    BranchInst::Create(To, Middle);
+    From->getTerminator()->replaceSuccessorWith(To, Middle);
+    To->replacePhiUsesWith(From, Middle);
+    return Middle;
+  }
+
+  void addStops(Rounds &Steps) {
+    Steps.Place = stopAt(Steps.Enter, Steps, 1);
+    Stops.insert(Steps.Again = insertBetween(Steps.Latch, Steps.Header));
+    for (const auto [From, To] : Steps.Exits) {
+      BasicBlock *Leave = insertBetween(From, To);
+      Steps.Resumes.emplace_back(insertBetween(Leave, To), stopAt(Leave, Steps, -1));
+    }
+    if (!leavesAtEnd(Steps))
+      return;
+    Steps.Test = SplitBlock(Steps.Latch, Steps.Latch->getTerminator());
+    MDBuilder Weights(B.getContext());
+    Steps.Test->getTerminator()->setMetadata(LLVMContext::MD_prof,
+                                             *succ_begin(Steps.Test) == Steps.Again
+                                                 ? Weights.createLikelyBranchWeights()
+                                                 : Weights.createUnlikelyBranchWeights());
+  }
+
+  void forEachThread(function_ref<void(Value *)> Body) {
+    markThreadLoop(emitCounted(B, Parts.count(), Body));
+  }
+
+  void emitFullRounds(const Rounds &Steps) {
+    ThreadParts::Part Step = {{{Steps.Header, nullptr}}, nullptr, {Steps.Latch}};
+    emitWhile(
+        B, [&] { return B.CreateICmpEQ(inside(Steps), Parts.count()); },
+        [&] {
+          forEachThread([&](Value *Thread) { Parts.emit(Step, Thread); });
+          forEachThread([&](Value *Thread) {
+            Parts.emit({{{Steps.Test, nullptr}}, nullptr, Stops, Steps.ThisRound}, Thread);
+          });
+          add(B, Steps.Round, 1);
+        });
+  }
+
+  void emitListedRounds(const Rounds &Steps) {
+    AllocaInst *Listed = createSlot(B, Index, Align(8));
+    // Lists those of `Count` threads that are still in the loop after `Visit`, which names each.
+    const auto Relist = [&](Value *Count, function_ref<Value *(Value *)> Visit) {
+      B.CreateStore(ConstantInt::get(Index, 0), Listed);
+      emitCounted(B, Count, [&](Value *Each) {
+        Value *Thread = Visit(Each), *Size = B.CreateLoad(Index, Listed);
+        B.CreateStore(Thread, ThreadParts::element(B, List, Size));
+        Value *Stays = B.CreateICmpEQ(placeOf(Thread), Steps.Place);
+        B.CreateStore(B.CreateAdd(Size, B.CreateZExt(Stays, Index)), Listed);
+      });
+    };
+    Relist(Parts.count(), [](Value *Thread) { return Thread; });
+    emitWhile(
+        B, [&] { return B.CreateIsNotNull(inside(Steps)); },
+        [&] {
+          Relist(inside(Steps), [&](Value *Each) {
+            Value *Thread = B.CreateLoad(Index, ThreadParts::element(B, List, Each));
+            Parts.emit({{{Steps.Header, nullptr}}, nullptr, Stops}, Thread);
+            return Thread;
+          });
+          add(B, Steps.Round, 1);
+        });
+  }
+
+  ThreadParts Parts;
+  IRBuilder<> &B;
+  BasicBlock *Start;
+  Type *Index;
+  /// Where each thread is: 0 before any loop, and then in one or at one of its exits.
+  AllocaInst *Places;
+  AllocaInst *List;
+  unsigned LastPlace = 0;
+  SmallPtrSet<BasicBlock *, 8> Stops;
+};
 
 } // namespace
 
 void takeStridesInRounds(Module &M, Unit &U) {
-  bool Changed = false;
-  forEachThreadLoop(M, [&](ThreadLoop &Row) {
-    if (Row.Threads->isInnermost() || !isRestartable(Row))
-      return;
-    // Unswitching leaves several copies of one loop.
-    const std::optional<Stepping> How = steppingOf(Row, **Row.Threads->begin());
-    if (!How || !all_of(*Row.Threads, [&](Loop *Steps) { return steppingOf(Row, *Steps) == How; }))
-      return;
-    if (const std::optional<ThreadLoop::Span> Next = Row.spanOf(How->Next, How->Signed)) {
-      takeTurns(Row, *How, *Next);
+  // The sanitizer follows one thread at a time.
+  if (U.Options.Sanitize)
+    return;
+  DenseSet<const Function *> Separated;
+  // A step of an outer loop is itself a loop over threads, which may hold another.
+  for (unsigned Depth = 0; Depth < MostDepth; ++Depth) {
+    bool Changed = false;
+    forEachThreadLoop(M, [&](ThreadLoop &Row) {
+      if (Row.Threads->isInnermost() || !ThreadParts::canSplit(Row))
+        return;
+      const Function *F = Row.Threads->getHeader()->getParent();
+      std::vector<Rounds> Chosen = chooseLoops(Row);
+      if (Chosen.empty() || (!Separated.contains(F) && !separateLocals(Row)))
+        return;
+      Separated.insert(F);
+      Interleaver(Row).run(Chosen);
       Changed = true;
-    }
-  });
-  if (Changed)
+    });
+    if (!Changed)
+      return;
     runLlvmPasses(M, U,
-                  "function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,"
-                  "loop-mssa(licm,simple-loop-unswitch<nontrivial>),simplifycfg)");
+                  "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+                  "loop-mssa(licm,simple-loop-unswitch),loop(indvars),simplifycfg)");
+  }
 }
 
 } // namespace cxo

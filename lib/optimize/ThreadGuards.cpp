@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/IR/ProfDataUtils.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -30,7 +31,7 @@ void addHope(Hopes &All, Value *Condition, bool Hoped) {
   }
 }
 
-/// That no thread faults, and that none skips the body of an `if`.
+/// That no thread faults or takes an unlikely branch, and that none skips the body of an `if`.
 Hopes findHopes(const Loop &Threads) {
   const auto IsUnwanted = [](BasicBlock *Next) {
     return isFault(*Next) || !Next->getSinglePredecessor();
@@ -44,6 +45,9 @@ Hopes findHopes(const Loop &Threads) {
       continue;
     if (isFault(*Then) != isFault(*Else))
       addHope(All, Condition, isFault(*Else));
+    else if (std::uint64_t Yes = 0, No = 0;
+             extractBranchWeights(*Block->getTerminator(), Yes, No) && Yes != No)
+      addHope(All, Condition, Yes > No);
     else if (IsUnwanted(Then) != IsUnwanted(Else))
       addHope(All, Condition, IsUnwanted(Else));
   }

@@ -133,9 +133,10 @@ private:
   bool optimizeForCpu(Stage &Optimize, Module &M) {
     Optimize.run(M, U, {dropChecks, applyLaunchFacts, proveChecksAtLaunch, hoistChecks});
     return Optimize.run(M, U,
-                        {guardStacks, insertPolls, linkMathLibrary, assignSites, finishLineInfo,
-                         passHiddenValues, addBlockLoops, takeStridesInRounds, hoistThreadGuards,
-                         optimize, mergeChecks, measureResources, addSanitizerTable});
+                        {guardStacks, checkDivisions, reportSpins, insertPolls, linkMathLibrary,
+                         assignSites, finishLineInfo, passHiddenValues, addBlockLoops,
+                         takeStridesInRounds, gatherAtomics, hoistThreadGuards, optimize,
+                         mergeChecks, measureResources, addSanitizerTable});
   }
 
   bool compileForGpu(GpuArch Arch) {
@@ -193,7 +194,13 @@ private:
   bool keep(Error Outcome) {
     if (!Outcome)
       return true;
-    U.report({Severity::Error, {}, toString(std::move(Outcome)), {}});
+    handleAllErrors(
+        std::move(Outcome),
+        [&](const RejectedPtx &Rejected) {
+          for (const Diagnostic &Each : Rejected.Diagnostics)
+            U.report(Each);
+        },
+        [&](const ErrorInfoBase &Other) { U.report({Severity::Error, {}, Other.message(), {}}); });
     return false;
   }
 

@@ -54,6 +54,11 @@ std::uint64_t nanoseconds() noexcept {
 
 void yield(const abi::CpuBlock *Block) noexcept { Scheduler::of(Block).yield(); }
 
+void spin(const abi::CpuBlock *Block, std::uint32_t Site, std::uint32_t Fresh,
+          const void *const *Reads, std::uint32_t Count) noexcept {
+  Scheduler::of(Block).spin(Site, Fresh != 0, {Reads, Count});
+}
+
 } // namespace
 
 const abi::CpuCalls Calls = {
@@ -78,6 +83,7 @@ const abi::CpuCalls Calls = {
     .MbarrierInit = mbarrierInit,
     .MbarrierUpdate = mbarrierUpdate,
     .MbarrierWait = mbarrierWait,
+    .Spin = spin,
 };
 
 } // namespace cxo::rt::cpu

@@ -3,6 +3,7 @@
 
 #include "runtime/Backend.h"
 #include "runtime/cpu/Heap.h"
+#include "runtime/cpu/Standstill.h"
 
 #include <atomic>
 #include <cstdint>
@@ -27,6 +28,7 @@ struct Job {
   /// Set by the first failure, whose scheduler then fills `Failure`.
   std::atomic<bool> Stopped = false;
   std::optional<ErrorInfo> Failure = std::nullopt;
+  Standstill Stuck = {};
 
   void stop(ErrorInfo Why) {
     if (!Stopped.exchange(true))

@@ -89,6 +89,9 @@ void Scheduler::run(Job &Shared) noexcept {
 
 void Scheduler::begin(Job &Shared) {
   Work = &Shared;
+  Seen = {};
+  if (Shared.Work.Flags & detail::waits)
+    Shared.Stuck.join();
   if (Shared.FiberBytes > FiberBytes) {
     Fibers.clear();
     FiberBytes = Shared.FiberBytes;
@@ -98,6 +101,8 @@ void Scheduler::begin(Job &Shared) {
 }
 
 void Scheduler::end() {
+  if (Work->Work.Flags & detail::waits)
+    Work->Stuck.leave();
   if (Fibers.size() > FibersKept)
     Fibers.resize(FibersKept);
   if (!Groups.empty()) {
@@ -244,6 +249,8 @@ bool Scheduler::admit() {
       Member.Threads[Rank] = {.Owner = &Member, .Id = Id, .Index = Rank};
   }
   Fresh.Live = volume(Dim) * volume(Shape);
+  Fresh.Blocked = 0;
+  noteProgress(Fresh);
   LiveThreads += Fresh.Live;
   Unstarted = Fresh.Blocks.front().Threads.data();
   if (Fresh.Waits)
@@ -264,6 +271,47 @@ void Scheduler::relieveSpinning() {
       std::ranges::count_if(Groups, [](const auto &Old) { return Old->Live != 0; });
   const std::uint64_t Most = MaxResidentThreads / Work->Schedulers / GroupThreads;
   ExtraGroups = Resident < Most ? std::min(Resident, Most - Resident) : 0;
+  if (ExtraGroups == 0 || Work->NextGroup >= Work->Groups)
+    lookForStandstill();
+}
+
+void Scheduler::noteProgress(Group &Members) {
+  Members.startEpoch();
+  Progressed = true;
+}
+
+void Scheduler::lookForStandstill() {
+  if (std::exchange(Progressed, false)) {
+    Work->Stuck.disturb(Seen);
+  } else if (!std::ranges::all_of(
+                 Groups, [](const auto &Each) { return Each->Live == 0 || Each->isStuck(); })) {
+    return;
+  } else if (Work->Stuck.agree(Seen, Work->NextGroup >= Work->Groups ? 1 : Work->Schedulers)) {
+    // Some thread has yielded, or the scheduler would not look.
+    return reportSpin(*Woken.First->Owner->Owner);
+  }
+  for (const auto &Each : Groups)
+    Each->startEpoch();
+}
+
+void Scheduler::reportSpin(const Group &Stuck) {
+  const auto FirstThat = [&](Thread::Status State) -> const Thread * {
+    for (const Block &Member : Stuck.Blocks)
+      for (const Thread &Each : Member.Threads)
+        if (Each.State == State)
+          return &Each;
+    return nullptr;
+  };
+  const Thread &Spinner = *FirstThat(Thread::Status::Runnable),
+               *Waiter = FirstThat(Thread::Status::Blocked);
+  constexpr const char *Why = " on memory that no thread is left to change";
+  if (!Waiter)
+    return report(recordOf(Spinner, Spinner.Site), concat("this loop spins for ever,", Why));
+  const abi::Site &Loop = Work->Work.Code.Image.Sites[Spinner.Site];
+  report(recordOf(*Waiter, Waiter->Site),
+         concat("this wait never ends: thread ", dim3{Spinner.Id.X, Spinner.Id.Y, Spinner.Id.Z},
+                Spinner.Owner == Waiter->Owner ? "" : " of another block", " spins at ", Loop.File,
+                ":", Loop.Line, ",", Why));
 }
 
 void Scheduler::reportDeadlock() {
@@ -304,6 +352,7 @@ void Scheduler::runThreads() {
     --Member.Live;
     --Member.Owner->Live;
     --LiveThreads;
+    noteProgress(*Member.Owner);
     Yields = Rounds = 0;
     if (const auto &Waits = Member.Owner->Waits)
       Waits->threadEnded(Self);
@@ -318,12 +367,16 @@ void Scheduler::runThreads() {
 void Scheduler::block(std::uint32_t Site) {
   Current->State = Thread::Status::Blocked;
   Current->Site = Site;
+  ++Current->Owner->Owner->Blocked;
+  noteProgress(*Current->Owner->Owner);
   switchTo(nextFiber());
 }
 
 void Scheduler::wake(Thread &Blocked) {
   assert(Blocked.State == Thread::Status::Blocked && "only a blocked thread can be woken");
   Blocked.State = Thread::Status::Runnable;
+  --Blocked.Owner->Owner->Blocked;
+  noteProgress(*Blocked.Owner->Owner);
   Woken.push(Blocked);
 }
 
@@ -336,6 +389,27 @@ void Scheduler::yield() {
 void Scheduler::poll() {
   if (++Polls % PollsPerYield == 0)
     yield();
+}
+
+void Scheduler::spin(std::uint32_t Site, bool Fresh, std::span<const void *const> Reads) {
+  Thread &Self = *Current;
+  Group &Members = *Self.Owner->Owner;
+  if (Fresh)
+    noteProgress(Members);
+  if (std::exchange(Self.Epoch, Members.Epoch) != Members.Epoch) {
+    Self.Spins = false;
+  } else if (!std::exchange(Self.Spins, true)) {
+    Self.Site = Site;
+    ++Members.Spinning;
+    // Only its own cluster can reach a block's shared memory, and that is all in the group.
+    for (const void *Address : Reads)
+      Members.SpinsOnOutside |= Address && !abi::isShared(Self.Owner->Abi, Address);
+    if (Members.isStuck() && !Members.SpinsOnOutside) {
+      reportSpin(Members);
+      switchTo(Home);
+    }
+  }
+  yield();
 }
 
 } // namespace cxo::rt::cpu

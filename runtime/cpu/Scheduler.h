@@ -14,6 +14,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -30,8 +31,11 @@ struct Thread {
   /// Its place in the block, x first. Warp `Index / 32` has it as lane `Index % 32`.
   std::uint32_t Index = 0;
   Status State = Status::Unstarted;
-  /// Where it is blocked.
+  /// Where it is blocked, or spins.
   std::uint32_t Site = 0;
+  /// Whether it has taken a whole idle turn in that epoch of its group.
+  bool Spins = false;
+  std::uint64_t Epoch = 0;
 
   /// The scheduler's own.
   Fiber *Stack = nullptr;
@@ -80,6 +84,19 @@ struct Group {
   std::vector<Block> Blocks;
   std::unique_ptr<WaitState> Waits;
 
+  /// An epoch ends when a thread starts to spin, blocks, wakes or ends. Whatever a thread writes,
+  /// it does one of these before its next idle turn. So once all that can run have taken one in an
+  /// epoch, they wait for ever, unless something outside the group writes what they read.
+  std::uint64_t Epoch = 1, Blocked = 0, Spinning = 0;
+  bool SpinsOnOutside = false;
+
+  void startEpoch() {
+    ++Epoch;
+    Spinning = 0;
+    SpinsOnOutside = false;
+  }
+  bool isStuck() const { return Blocked + Spinning == Live; }
+
   /// The block with that place in the grid, which must be in this group.
   Block &at(abi::Dim3 Id) {
     return Blocks[((Id.Z - Origin.Z) * Dim.Y + Id.Y - Origin.Y) * Dim.X + Id.X - Origin.X];
@@ -116,6 +133,8 @@ public:
   void yield();
   /// Yields now and then.
   void poll();
+  /// As `CpuCalls::Spin` says.
+  void spin(std::uint32_t Site, bool Fresh, std::span<const void *const> Reads);
   /// Ends the launch with a fault of `Culprit`.
   [[noreturn]] void fault(const Thread &Culprit, std::uint32_t Site, std::string_view Cause = {});
 
@@ -138,6 +157,9 @@ private:
   bool admit();
   void relieveSpinning();
   void reportDeadlock();
+  void noteProgress(Group &Members);
+  void lookForStandstill();
+  void reportSpin(const Group &Stuck);
   Thread &takeUnstarted();
   [[noreturn]] void runThreads();
   Fiber &newFiber(void (*Body)(void *));
@@ -164,6 +186,9 @@ private:
   std::uint64_t Yields = 0, Rounds = 0;
   /// How many groups to start before those that run have ended.
   std::uint64_t ExtraGroups = 0;
+  /// Since the last look for a standstill.
+  bool Progressed = false;
+  Standstill::Witness Seen;
 };
 
 } // namespace cxo::rt::cpu

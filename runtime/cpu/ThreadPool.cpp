@@ -16,7 +16,7 @@ unsigned usableCores() {
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-ThreadPool::ThreadPool() : Size(usableCores()) {}
+ThreadPool::ThreadPool() : Size(usableCores()) { Running = 0; }
 
 void ThreadPool::run(Task &Shared) {
   std::unique_lock Guard(Lock);
@@ -49,6 +49,7 @@ void ThreadPool::startHelpers() {
     // With fewer helpers, work only takes longer.
     if (::pthread_create(&Helper, nullptr, Help, this) != 0)
       break;
+    ++Running;
     ::pthread_setname_np(Helper, "cxo-cpu");
     ::pthread_detach(Helper);
   }

@@ -1,6 +1,7 @@
 // Operating-system threads that help whoever launches a kernel on the CPU device.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 
@@ -32,6 +33,9 @@ public:
   /// The helpers and the caller: one thread for each core that the process may use.
   unsigned size() const { return Size; }
 
+  /// How many threads this process's pool has started.
+  static unsigned helpers() { return Running; }
+
   /// Works on the task with whichever helpers are free, until it is complete.
   void run(Task &Shared);
 
@@ -40,6 +44,7 @@ private:
   [[noreturn]] void help();
   void withdraw(const Task &Exhausted);
 
+  static inline std::atomic<unsigned> Running = 0;
   unsigned Size;
   bool Started = false;
   std::mutex Lock;

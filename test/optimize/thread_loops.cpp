@@ -34,3 +34,25 @@ using input = cxo::slice<const float>;
   for (int i = cxo::block::id().x * cxo::block::dim().x + cxo::thread::id().x; i < n; i += stride)
     c[i] = 1 / a[i];
 }
+
+// The sums of all threads are taken side by side, and reach the total in one step.
+// CHECK-LABEL: define {{.*}}carried
+// CHECK-NOT: atomicrmw
+// CHECK: fadd contract <4 x float>
+// CHECK-NOT: atomicrmw
+[[cxo::kernel]] void carried(input a, cxo::slice<float> total) {
+  float sum = 0;
+  for (auto i : cxo::thread::grid_stride(a.size()))
+    sum += a[i];
+  cxo::atomic_ref(total[0]).fetch_add(sum);
+}
+
+// A compare-and-swap that is only tried again is no wait, so the threads stay a loop.
+// CHECK-LABEL: define {{.*}}retried
+// CHECK: fcmp {{.*}} <4 x float>
+[[cxo::kernel]] void retried(input a, cxo::slice<float> total) {
+  float most = 0;
+  for (auto i : cxo::thread::grid_stride(a.size()))
+    most = a[i] > most ? a[i] : most;
+  cxo::atomic_ref(total[0]).fetch_max(most);
+}
