@@ -66,6 +66,10 @@ using Proof = std::uint32_t (*)(const CpuBlock *Block, void *const *Args);
 /// On a GPU, the bits that all of a kernel's proofs have left set are the highest of the tag.
 inline constexpr unsigned ProofBits = 8, ProofShift = 64 - ProofBits;
 
+/// Set in a GPU launch's tag if no work before it can have faulted, so that the kernel need not
+/// read `StreamState::Faulted`.
+inline constexpr std::uint64_t NoFaultBefore = 2;
+
 /// An integer of 1, 2, 4 or 8 bytes that is a parameter or lies within one.
 struct IntegerField {
   std::uint32_t ParamIndex, Offset, Size;
@@ -84,6 +88,8 @@ struct Variant {
   std::uint32_t Merged, Axis;
   /// 1 if it may well be slower, and is for the runtime to try. It is only in the PTX.
   std::uint32_t Trial;
+  /// As in `Kernel`.
+  std::uint32_t Faultless;
 };
 
 struct Kernel {
@@ -111,6 +117,8 @@ struct Kernel {
   std::uint32_t CpuStackBytes;
   /// From `[[cxo::block_dims]]`, or zeros.
   Dim3 Block;
+  /// 1 if the entry `Symbol` can record no fault, on any GPU.
+  std::uint32_t Faultless;
   /// Null if the kernel has none.
   Precondition Requires;
   Table<Proof> GpuProofs, CpuProofs;
@@ -197,7 +205,7 @@ struct Image {
 /// In mapped host memory. The first faulting thread on a stream fills it, `Ready` last.
 struct FaultRecord {
   /// The launch's tag: the address of its `kernel_descriptor`, plus 1 with `traps_on_fault`, plus
-  /// the bits from `ProofShift` on. Bits 48 to 55 are the runtime's own.
+  /// `NoFaultBefore` and the bits from `ProofShift` on. Bits 48 to 55 are the runtime's own.
   std::uint64_t Launch;
   std::uint64_t A, B;
   Dim3 Block, Thread;

@@ -4,6 +4,7 @@
 #include "ir/LongDouble.h"
 #include "ir/Marks.h"
 #include "ir/Unit.h"
+#include "ir/Unrolling.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Module.h"
@@ -43,6 +44,14 @@ struct LimitInliningPass : PassInfoMixin<LimitInliningPass> {
   }
 
   std::size_t Kernels = 1;
+};
+
+struct UnrollOverLocalsPass : PassInfoMixin<UnrollOverLocalsPass> {
+  static PreservedAnalyses run(Loop &L, LoopAnalysisManager &, LoopStandardAnalysisResults &Known,
+                               LPMUpdater &) {
+    unrollOverLocals(L, Known.SE);
+    return PreservedAnalyses::all();
+  }
 };
 
 OptimizationLevel levelOf(const Unit &U) {
@@ -138,6 +147,9 @@ void runLlvmSimplification(Module &M, const Unit &U) {
           [Kernels = entryPoints(M).size()](FunctionPassManager &Late, OptimizationLevel) {
             Late.addPass(LimitInliningPass{{}, Kernels});
           });
+    if (U.Device.Gpu)
+      Builder.registerLateLoopOptimizationsEPCallback(
+          [](LoopPassManager &Late, OptimizationLevel) { Late.addPass(UnrollOverLocalsPass()); });
     Builder.invokePipelineStartEPCallbacks(Passes, levelOf(U));
     Passes.addPass(Builder.buildModuleSimplificationPipeline(levelOf(U), ThinOrFullLTOPhase::None));
   });

@@ -28,7 +28,7 @@ struct Variant {
   std::string Symbol;
   GpuArch Arch;
   unsigned Merged = 1, Axis = 0;
-  bool Trial = false;
+  bool Trial = false, CanFault = false;
 };
 
 /// Becomes an `abi::IntegerField`.
@@ -47,6 +47,7 @@ struct Kernel {
   std::string CpuLacks;
   std::uint32_t GpuFlags = 0, CpuFlags = 0;
   std::uint32_t SharedBytes = 0, CpuStackBytes = 0;
+  bool GpuCanFault = false;
   std::vector<Variant> Variants;
   std::set<IntegerField> Special;
 };

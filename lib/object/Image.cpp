@@ -123,7 +123,7 @@ private:
     };
     const auto Other = [&](const Variant &V) {
       return record<abi::Variant>({text(V.Symbol), word(V.Arch.Number), word(V.Arch.Suffix),
-                                   word(V.Merged), word(V.Axis), word(V.Trial)});
+                                   word(V.Merged), word(V.Axis), word(V.Trial), word(!V.CanFault)});
     };
     const auto Field = [&](const IntegerField &F) {
       return record<abi::IntegerField>({word(F.Param), word(F.Offset), word(F.Size)});
@@ -146,6 +146,7 @@ private:
                                 word(Info.Block[0]),
                                 word(Info.Block[1]),
                                 word(Info.Block[2]),
+                                word(!K.GpuCanFault),
                                 Preconditions.lookup_or(Info.Index, null()),
                                 table(GpuProofs.lookup(Info.Index), std::identity()),
                                 table(CpuProofs.lookup(Info.Index), std::identity()),

@@ -5,8 +5,7 @@
 //   for (i = tid; i < n; i += stride) s += a[i];
 //   =>  for (i = tid; i < n - 3 * stride; i += 4 * stride) { w, x, y, z = a[i], ...; s += w; ... }
 //       for (; i < n; i += stride) s += a[i];
-#include "ir/Checks.h"
-#include "ir/LlvmPasses.h"
+#include "ir/RelaxedUpdate.h"
 #include "ir/Rewrite.h"
 #include "optimize/Variants.h"
 #include "pipeline/Passes.h"
@@ -34,6 +33,11 @@ struct Striding {
   Value *Stride, *Limit;
   bool Signed;
 };
+
+/// Whether `I` loads what nothing changes during the kernel.
+bool readsConstantData(const Instruction &I) {
+  return isa<LoadInst>(I) && I.hasMetadata(LLVMContext::MD_invariant_load);
+}
 
 bool usesThreadIndex(const Value *V, unsigned Depth) {
   const auto *I = dyn_cast<Instruction>(V);
@@ -71,16 +75,12 @@ std::optional<Striding> stridingOf(const Loop &L) {
   return std::nullopt;
 }
 
-bool readsConstantData(const Instruction &I) {
-  return isa<LoadInst>(I) && I.hasMetadata(LLVMContext::MD_invariant_load);
-}
-
 /// 1 or less if batches would not pay.
 unsigned stepsAtOnce(const BasicBlock &Body) {
   std::uint64_t Bytes = 0;
   for (const Instruction &I : Body) {
     if (const auto *Call = dyn_cast<CallBase>(&I);
-        Call && (Call->isConvergent() || !I.willReturn()))
+        Call && !relaxedUpdateAddress(I) && (Call->isConvergent() || !I.willReturn()))
       return 1;
     if (readsConstantData(I))
       Bytes += I.getDataLayout().getTypeStoreSize(I.getType());
@@ -184,7 +184,7 @@ void addBatches(Loop &L, const Striding &Shape, unsigned Steps) {
 } // namespace
 
 void batchLoads(Module &M, Unit &U) {
-  if (U.Options.OptLevel < 2 || getenv("NOBATCH"))
+  if (U.Options.OptLevel < 2)
     return;
   for (Function *Entry : usualEntries(M, U)) {
     DominatorTree Tree(*Entry);

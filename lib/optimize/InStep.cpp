@@ -129,7 +129,8 @@ private:
     bool Rare = false;
     for (const unsigned Edge : seq(isa<BranchInst>(End) ? 2 : 0)) {
       BasicBlock *Next = End.getSuccessor(Edge);
-      if (!gainsInStep(Next, Ways) && Known.Returning.contains(End.getSuccessor(1 - Edge)))
+      if ((Ways.OnData || !gainsInStep(Next, Ways)) &&
+          Known.Returning.contains(End.getSuccessor(1 - Edge)))
         continue;
       SmallVector<Value *> Conditions;
       for (const unsigned Lane : seq(Lanes))

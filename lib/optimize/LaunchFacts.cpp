@@ -8,6 +8,7 @@
 #include "ir/Checks.h"
 #include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
+#include "ir/RelaxedUpdate.h"
 #include "ir/Rewrite.h"
 #include "ir/Slices.h"
 #include "pipeline/Passes.h"
@@ -103,6 +104,8 @@ private:
     const Value *Pointer = getLoadStorePointerOperand(&I);
     if (isa<AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I))
       Pointer = I.getOperand(0);
+    if (!Pointer)
+      Pointer = relaxedUpdateAddress(I);
     if (!Pointer) {
       AnyMayChange |= !isa<CallBase>(I) || !isQuiet(cast<CallBase>(I));
       return;
@@ -110,7 +113,7 @@ private:
 
     Regions Reached;
     const bool Known = addRegions(Pointer, Reached);
-    const bool Plain = !I.isAtomic() && !I.isVolatile();
+    const bool Plain = !I.isAtomic() && !I.isVolatile() && !relaxedUpdateAddress(I);
     if (!Plain || !isa<LoadInst>(I)) {
       AnyMayChange |= !Known;
       Changing.insert(Reached.begin(), Reached.end());

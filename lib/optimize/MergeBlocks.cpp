@@ -28,7 +28,7 @@ namespace {
 
 constexpr std::size_t LargestKernel = 600, FileBudget = 20000;
 /// A kernel of up to this size, with no loop, spends its time waiting for memory.
-constexpr std::size_t LargestStreaming = 100;
+constexpr std::size_t LargestStreaming = 250;
 constexpr std::uint64_t MostSharedBytes = 48 * 1024;
 
 Value *readRegister(IRBuilderBase &B, StringRef Register, unsigned Axis) {
@@ -132,23 +132,38 @@ std::uint64_t sharedBytes(const Neighbours &Known, unsigned Count) {
   return Bytes;
 }
 
+/// Whether a loop loads something that all the neighbours need.
+bool sharesLoads(const Neighbours &Known, const DenseSet<const BasicBlock *> &Looping) {
+  return any_of(Looping, [&](const BasicBlock *Block) {
+    return any_of(*Block, [&](const Instruction &I) {
+      return isa<LoadInst>(I) && !Known.Differing.contains(&I) && !loadsLaunchConstant(I);
+    });
+  });
+}
+
+/// A short kernel with no loop gains on any large grid. Whether another does depends on its
+/// registers and the length of its loops, so the runtime finds out.
 void addMerged(Function &Entry, Unit &U, VariantBudget &Budget) {
   const std::size_t Size = Entry.getInstructionCount();
   if (Size > LargestKernel || !hasIndependentBlocks(Entry))
     return;
   normalise(Entry);
-  const bool Streams = Size <= LargestStreaming && blocksInCycles(Entry).empty();
+  const DenseSet<const BasicBlock *> Looping = blocksInCycles(Entry);
+  const bool Streams = Size <= LargestStreaming && Looping.empty();
   for (const unsigned Axis : {0, 1}) {
     const std::string Index = registerName("ctaid", Axis);
     if (none_of(instructions(Entry), [&](Instruction &I) { return calleeName(I) == Index; }))
       continue;
     const std::optional<Neighbours> Known = compareNeighbours(Entry, Axis);
-    for (const unsigned Count : {2, 4, 8}) {
-      if (!Known || sharedBytes(*Known, Count) > MostSharedBytes || !Budget.take(Size * Count))
+    if (!Known || !(Streams || sharesLoads(*Known, Looping)))
+      continue;
+    for (const unsigned Count : {4, 2}) {
+      if (sharedBytes(*Known, Count) > MostSharedBytes || !Budget.take(Size * (Count + 2)))
         continue;
-      const bool Trial = !(Streams && Count == 4 && Axis == 0) && !getenv("ALL");
-      merge(addVariant(Entry, U, "xy"[Axis] + std::to_string(Count), {"", {}, Count, Axis, Trial}),
-            Axis, Count, U);
+      const Variant Described = {"", {}, Count, Axis, !Streams && !getenv("ALL")};
+      merge(addVariant(Entry, U, "xy"[Axis] + std::to_string(Count), Described), Axis, Count, U);
+      if (Streams)
+        return;
     }
   }
 }
@@ -156,7 +171,7 @@ void addMerged(Function &Entry, Unit &U, VariantBudget &Budget) {
 } // namespace
 
 void mergeBlocks(Module &M, Unit &U) {
-  if (U.Options.OptLevel < 2 || !getenv("MERGE"))
+  if (U.Options.OptLevel < 2)
     return;
   VariantBudget Budget(FileBudget);
   for (Function *Entry : usualEntries(M, U))

@@ -6,6 +6,7 @@
 
 #include "ir/Checks.h"
 #include "ir/Reach.h"
+#include "ir/RelaxedUpdate.h"
 #include "ir/Rewrite.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -21,7 +22,8 @@ namespace cxo {
 namespace {
 
 bool isConvergent(const Instruction &I) {
-  return isa<CallBase>(I) && cast<CallBase>(I).isConvergent() && !isFault(I);
+  return isa<CallBase>(I) && cast<CallBase>(I).isConvergent() && !isFault(I) &&
+         !relaxedUpdateAddress(I);
 }
 
 bool startsWithAny(StringRef Name, ArrayRef<StringRef> Starts) {
@@ -51,8 +53,8 @@ bool isHarmless(const CallBase &Call) {
 bool isHarmless(const Instruction &I) {
   if (I.isVolatile() || isa<VAArgInst, IndirectBrInst>(I))
     return false;
-  if (const auto *Update = dyn_cast<AtomicRMWInst>(&I))
-    return Update->use_empty() && Update->getOrdering() == AtomicOrdering::Monotonic;
+  if (relaxedUpdateAddress(I))
+    return I.use_empty();
   if (const auto *Slot = dyn_cast<AllocaInst>(&I))
     return Slot->isStaticAlloca();
   return !I.isAtomic() && (!isa<CallBase>(I) || isHarmless(cast<CallBase>(I)));
@@ -79,7 +81,7 @@ public:
 
     const std::string Index = registerName("ctaid", Axis);
     for (Instruction &I : instructions(Entry)) {
-      if (isa<AllocaInst, AtomicRMWInst>(I) || calleeName(I) == Index)
+      if (isa<AllocaInst>(I) || relaxedUpdateAddress(I) || calleeName(I) == Index)
         differs(&I);
       for (Value *Operand : I.operand_values())
         if (isShared(Operand) && Found.Shared.insert(cast<GlobalVariable>(Operand)))
@@ -90,6 +92,7 @@ public:
     while (!Work.empty())
       if (!spread(*Work.pop_back_val()))
         return std::nullopt;
+    findPartingsOnData();
     return std::move(Found);
   }
 
@@ -173,6 +176,17 @@ private:
         differs(&Phi);
     Found.Partings[&From] = std::move(Ways);
     return true;
+  }
+
+  void findPartingsOnData() {
+    SetVector<Value *> Data;
+    for (Instruction &I : instructions(Entry))
+      if (isa<LoadInst>(I) && Found.Differing.contains(&I))
+        Data.insert(&I);
+    for (unsigned Next = 0; Next < Data.size(); ++Next)
+      Data.insert_range(Data[Next]->users());
+    for (auto &[Block, Ways] : Found.Partings)
+      Ways.OnData = Data.contains(Block->getTerminator());
   }
 
   Function &Entry;

@@ -26,6 +26,8 @@ std::string registerName(llvm::StringRef Register, unsigned Axis);
 struct Parting {
   llvm::BasicBlock *Meeting = nullptr;
   llvm::SetVector<llvm::BasicBlock *> Blocks;
+  /// Whether the branch depends on what each block loads, so that they may often disagree.
+  bool OnData = false;
 };
 
 struct Neighbours {

@@ -408,8 +408,21 @@ private:
     // A value that depends on itself finds the empty entry.
     if (const auto [Known, IsNew] = Ranges.try_emplace(V); !IsNew)
       return Known->second;
-    const Range Result = ++Steps > MostSteps ? giveUp(Irregular) : guardedRange(V);
+    const Range Result = ++Steps > MostSteps ? giveUp(Irregular) : withLowBits(V, guardedRange(V));
     return Ranges[V] = Result;
+  }
+
+  /// Under `x % 32 == 0`, LLVM writes `x / 32 < 8` as `x <= 224`.
+  Range withLowBits(Value *V, Range R) {
+    for (const Comparison &Guard : Guards) {
+      Value *Mask = nullptr;
+      if (!R || Guard.Holds != CmpInst::ICMP_EQ || !isa<ConstantInt>(Guard.Right) ||
+          !match(Guard.Left, m_And(m_Specific(V), m_CombineAnd(m_LowBitMask(), m_Value(Mask)))))
+        continue;
+      Value *Excess = B.CreateAnd(B.CreateSub(B.CreateAdd(R.First, R.Span), Guard.Right), Mask);
+      R.Span = B.CreateBinaryIntrinsic(Intrinsic::usub_sat, R.Span, Excess);
+    }
+    return R;
   }
 
   /// Two limits make the cheapest test, and one that also holds at the edges of a grid.
@@ -482,6 +495,14 @@ private:
       return between(
           extreme(X.First, Y.First, Signed, Clamp->isMax()),
           extreme(ends(X, Signed).Greatest, ends(Y, Signed).Greatest, Signed, Clamp->isMax()));
+    }
+    if (match(V, m_Intrinsic<Intrinsic::usub_sat>())) {
+      const Range X = rangeOf(I->getOperand(0)), Y = rangeOf(I->getOperand(1));
+      if (!X || !Y)
+        return {};
+      return between(
+          B.CreateBinaryIntrinsic(Intrinsic::usub_sat, X.First, ends(Y, false).Greatest),
+          B.CreateBinaryIntrinsic(Intrinsic::usub_sat, ends(X, false).Greatest, Y.First));
     }
     if (!I)
       return giveUp(PerThread);

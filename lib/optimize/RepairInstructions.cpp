@@ -1,4 +1,5 @@
 // Rewrites the code that `llc` or `ptxas` would get wrong or abort on.
+#include "ir/Checks.h"
 #include "ir/LlvmPasses.h"
 #include "ir/Rewrite.h"
 #include "optimize/Repairs.h"
@@ -6,8 +7,10 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/KnownBits.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -132,9 +135,39 @@ void repairBitConversions(Module &M) {
   }
 }
 
+bool changesRegisterLimit(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  return (Asm ? Asm->getAsmString() : calleeName(I)).contains("setmaxnreg");
+}
+
+/// `ptxas` keeps all code that leads to a call or a plain `trap` within the registers that the
+/// kernel starts with, whatever `setmaxnreg` has added, and spills the rest.
+void keepRaisedRegisters(Function &F) {
+  if (none_of(instructions(F), changesRegisterLimit))
+    return;
+  for (Instruction *Fault :
+       to_vector(make_pointer_range(make_filter_range(instructions(F), isFault)))) {
+    InlineFunctionInfo Unused;
+    InlineFunction(cast<CallBase>(*Fault), Unused);
+  }
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (calleeName(I) != "llvm.trap")
+      continue;
+    IRBuilder<> B(&I);
+    B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false),
+                                "{ .reg .pred always; .reg .b32 size; mov.u32 size, %nctaid.x; "
+                                "setp.ne.u32 always, size, 0; "
+                                "@always trap; }",
+                                "~{memory}", true));
+    I.eraseFromParent();
+  }
+}
+
 } // namespace
 
 void repairInstructions(Module &M, const Unit &U) {
+  for_each(M, keepRaisedRegisters);
   giveLoopsOneEntry(M, U);
   separateWideCopies(M);
   hideBareConstants(M);

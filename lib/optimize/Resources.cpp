@@ -42,6 +42,14 @@ void measure(Function &Entry, const GlobalSet &Reached, Unit &U) {
   }
   if (!U.Device.Gpu)
     K.CpuStackBytes = std::min<std::uint64_t>(Stack, UINT32_MAX);
+  const bool CanFault = any_of(
+      Reached, [](const GlobalValue *G) { return G->getName().starts_with("__cxo_fault_on_gpu"); });
+  if (Entry.hasFnAttribute(mark::Variant)) {
+    for (Variant &Each : K.Variants)
+      Each.CanFault |= CanFault && Each.Symbol == Entry.getName();
+    return;
+  }
+  K.GpuCanFault |= CanFault;
   Shared = std::max<std::uint64_t>(Shared, K.SharedBytes);
   K.SharedBytes = std::min<std::uint64_t>(Shared, UINT32_MAX);
   if (Shared > MostStaticShared)
@@ -79,8 +87,7 @@ void checkConstantMemory(Module &M, Unit &U) {
 void measureResources(Module &M, Unit &U) {
   ReferenceGraph Graph;
   for (Function *Entry : entryPoints(M))
-    if (!Entry->hasFnAttribute(mark::Variant))
-      measure(*Entry, Graph.reachableInLaunch(*Entry), U);
+    measure(*Entry, Graph.reachableInLaunch(*Entry), U);
   for (GlobalVariable &Var : make_early_inc_range(M.globals())) {
     Var.removeDeadConstantUsers();
     if (Var.use_empty())

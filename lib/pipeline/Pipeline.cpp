@@ -118,12 +118,13 @@ private:
 
   bool optimizeForGpu(Stage &Optimize, Module &M) {
     Optimize.run(M, U,
-                 {addForeignEntries, dropChecks, foldBlockDims, applyLaunchFacts,
+                 {addForeignEntries, dropChecks, foldBlockDims, foldKnownSpaces, applyLaunchFacts,
                   proveChecksAtLaunch, addProvedEntries, hoistChecks});
     Optimize.run(M, U,
                  {guardStacks, lowerAtomics, linkMathLibrary, assignSites, placeParameters,
                   passHiddenValues});
-    Optimize.run(M, U, {batchLoads, optimize, mergeChecks, fuseProducts});
+    Optimize.run(
+        M, U, {batchLoads, batchGathers, chooseUnrollCounts, optimize, mergeChecks, fuseProducts});
     // From here on, no pass changes how results are rounded.
     return Optimize.run(M, U,
                         {findSpecialFields, mergeBlocks, versionForAlignment, joinFaultPaths,

@@ -2,7 +2,8 @@
 ; RUN: %cxo-opt --passes=skip-check %s | FileCheck %s
 
 ; CHECK-LABEL: @copies(
-; CHECK-NEXT: %skip = load i32, ptr %stream
+; CHECK-NEXT: and i64 %tag, 2
+; CHECK: %skip = call {{.*}}@unsure ld.global.u32
 ; CHECK-NEXT: %x = load i32, ptr %in
 ; CHECK-NEXT: @skip exit; }"{{.*}}(i32 %skip)
 ; CHECK-NEXT: store
@@ -37,5 +38,38 @@ define void @faults(ptr %stream, i64 %tag) "cxo.entry"="2" {
 ; CHECK-NEXT: store
 define void @foreign(ptr %out) "cxo.entry"="0" "cxo.foreign" {
   store i32 0, ptr %out
+  ret void
+}
+
+@tile = internal addrspace(3) global [32 x i32] undef
+declare void @llvm.nvvm.barrier.cta.sync.aligned.all(i32) convergent
+
+; What stays in the block may come first.
+; CHECK-LABEL: @stages(
+; CHECK-NOT: @skip exit
+; CHECK: barrier
+; CHECK-NEXT: @skip exit
+; CHECK-NEXT: store i32 0, ptr addrspace(3) %chosen
+define void @stages(ptr %in, ptr %stream, i64 %tag) "cxo.entry"="3" {
+  %x = load i32, ptr %in
+  store i32 %x, ptr addrspace(3) @tile
+  %chosen = getelementptr i32, ptr addrspace(3) @tile, i32 %x
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  store i32 0, ptr addrspace(3) %chosen
+  ret void
+}
+
+; CHECK-LABEL: @predicated(
+; CHECK: @skip exit
+; CHECK-NEXT: br i1 %c
+; CHECK-NOT: @skip exit
+; CHECK: ret void
+define void @predicated(ptr %out, i1 %c, ptr %stream, i64 %tag) "cxo.entry"="4" {
+  br i1 %c, label %then, label %join
+then:
+  store i32 0, ptr %out
+  br label %join
+join:
+  store volatile i32 1, ptr %out
   ret void
 }

@@ -1,0 +1,55 @@
+// LLVM unrolls a GPU's loop only until it has some 75 instructions. A body that is a chain of
+// arithmetic then leaves the scheduler too little to overlap. This asks for more, in the innermost
+// loops of small kernels whose length is known.
+#include "ir/Unrolling.h"
+#include "optimize/Variants.h"
+#include "pipeline/Passes.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace cxo {
+namespace {
+
+constexpr std::size_t LargestKernel = 1500, LargestUnrolled = 320, MostCopies = 8;
+
+bool callsOrWaits(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && (Call->isConvergent() || !(isa<IntrinsicInst>(I) || Call->isInlineAsm()));
+}
+
+} // namespace
+
+void chooseUnrollCounts(Module &M, Unit &U) {
+  if (U.Options.OptLevel < 3)
+    return;
+  const TargetLibraryInfoImpl NoLibrary(M.getTargetTriple());
+  TargetLibraryInfo Library(NoLibrary);
+  for (Function *Entry : usualEntries(M, U)) {
+    if (Entry->getInstructionCount() > LargestKernel)
+      continue;
+    DominatorTree Tree(*Entry);
+    LoopInfo Loops(Tree);
+    AssumptionCache Assumptions(*Entry);
+    ScalarEvolution Values(*Entry, Library, Assumptions, Tree, Loops);
+    for (Loop *L : Loops.getLoopsInPreorder()) {
+      if (L->getNumBlocks() != 1 || !isOpenToUnrolling(*L) || any_of(*L->getHeader(), callsOrWaits))
+        continue;
+      const unsigned Turns = Values.getSmallConstantTripCount(L);
+      unsigned Count = std::min(MostCopies, LargestUnrolled / instructionsIn(*L));
+      while (Count > 1 && Turns % Count != 0)
+        --Count;
+      if (Turns > 0 && Count > 2)
+        askToUnroll(*L, Count);
+    }
+  }
+}
+
+} // namespace cxo
