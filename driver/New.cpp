@@ -15,10 +15,11 @@ public:
 
   void declare(OptionTable &Table) override {
     Table.positional("NAME", Folder, /*Required=*/true, "A new or empty folder");
+    Table.flag("--async", Async, "Start with lazy operations and a coroutine, and no streams");
   }
 
   Error run() override {
-    if (Error Failure = createProject(Folder))
+    if (Error Failure = createProject(Folder, Async ? ProjectKind::Async : ProjectKind::Plain))
       return Failure;
     printStatus("Created", Folder + "; try it: cd " + quoteWord(Folder) + " && cxo run");
     return Error::success();
@@ -26,6 +27,7 @@ public:
 
 private:
   std::string Folder;
+  bool Async = false;
 };
 
 } // namespace

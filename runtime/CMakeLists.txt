@@ -15,7 +15,7 @@ execute_process(COMMAND "${CMAKE_AR}" xo "${boost_archive}" ${boost_objects}
   WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" COMMAND_ERROR_IS_FATAL ANY)
 list(TRANSFORM boost_objects PREPEND "${CMAKE_CURRENT_BINARY_DIR}/")
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp cpu/*.cpp cpu/sanitizer/*.cpp cuda/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp async/*.cpp cpu/*.cpp cpu/sanitizer/*.cpp cuda/*.cpp)
 add_library(cxo_rt STATIC ${sources} ${boost_objects})
 set_target_properties(cxo_rt PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY "${CXO_LIBRARY_DIR}"

@@ -55,6 +55,7 @@ struct Runtime {
   std::map<unsigned, std::unique_ptr<Device>> Gpus;
   BlockTable Blocks;
   ToldFaults Told;
+  void *Schedulers = nullptr;
 };
 
 Runtime &joinRuntime() {
@@ -161,6 +162,14 @@ unsigned gpuCount() {
 Device *newestDevice() { return runtime().Newest; }
 BlockTable &blocks() { return runtime().Blocks; }
 ToldFaults &toldFaults() { return runtime().Told; }
+
+void *schedulerState(void *(*Make)()) {
+  Runtime &State = runtime();
+  const std::scoped_lock Guard(State.Lock);
+  if (!State.Schedulers)
+    State.Schedulers = Make();
+  return State.Schedulers;
+}
 
 Device &defaultDevice() {
   Runtime &State = runtime();

@@ -19,5 +19,7 @@ Device *newestDevice();
 
 BlockTable &blocks();
 ToldFaults &toldFaults();
+/// What the first caller's `Make` returned. Programs with no lazy operations link none of its code.
+void *schedulerState(void *(*Make)());
 
 } // namespace cxo::rt

@@ -13,6 +13,7 @@
 namespace cxo {
 
 template <class T> class buffer;
+template <class T> class operation; // Calls that take no stream need <cxo/async.hpp>.
 
 namespace detail {
 
@@ -150,6 +151,16 @@ public:
       return std::vector<T>(first, first + this->size_);
     }
   }
+
+  // The lazy forms of those, which <cxo/async.hpp> defines. They treat host ranges as its `copy`.
+  static operation<buffer> uninitialized(std::size_t count);
+  static operation<buffer> zeroed(std::size_t count);
+  template <detail::host_range<const T> Range = std::initializer_list<T>>
+  static operation<buffer> from_host(Range &&values);
+  template <detail::host_range<const T> Range = std::initializer_list<T>>
+  operation<void> copy_from(Range &&values);
+  template <detail::host_range<T> Range> operation<void> copy_to(Range &&values) const;
+  operation<std::vector<T>> to_vector() const;
 
 private:
   buffer(detail::allocation memory, std::size_t size) noexcept

@@ -119,43 +119,7 @@ template <auto Kernel> unsigned best_block_size(device on, std::size_t shared_by
                                  shared_bytes);
 }
 
-// The overloads below turn each mistake into an error at the caller's line.
-
-#define CXO_REFUSE_KERNEL(why, message)                                                            \
-  template <auto Kernel, class... Args>                                                            \
-    requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::why)                    \
-  CXO_REFUSED(message)                                                                             \
-  void launch(stream &, const launch_config &, Args &&...);
-#define CXO_REFUSE_PREPARED(why, message)                                                          \
-  template <auto Kernel, class... Args>                                                            \
-    requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::why)                    \
-  CXO_REFUSED(message)                                                                             \
-  void launch(stream &, const prepared_launch<Kernel> &, Args &&...);
-#define CXO_REFUSE_CLOSURE(why, message)                                                           \
-  template <class F, class... Args>                                                                \
-    requires(detail::closure_mismatch<F, Args...> == detail::mismatch::why)                        \
-  CXO_REFUSED(message)                                                                             \
-  void launch(stream &, const launch_config &, F, Args &&...);
-#define CXO_REFUSE_ALL(why, message)                                                               \
-  CXO_REFUSE_KERNEL(why, message) CXO_REFUSE_PREPARED(why, message) CXO_REFUSE_CLOSURE(why, message)
-
-CXO_REFUSE_ALL(count, "the number of arguments is not the number of the kernel's parameters")
-CXO_REFUSE_ALL(type, "an argument does not convert to the type of the kernel's parameter")
-CXO_REFUSE_ALL(const_buffer, "a const buffer is passed where the kernel may write; take a "
-                             "cxo::slice<const T>, or pass a buffer that is not const")
-CXO_REFUSE_KERNEL(not_callable, "the template argument must be a function marked [[cxo::kernel]]; "
-                                "pass a lambda as cxo::launch(stream, config, lambda, ...)")
-CXO_REFUSE_CLOSURE(not_callable, "the third argument must be a lambda or a function object; name a "
-                                 "function as cxo::launch<kernel>(stream, config, ...)")
-CXO_REFUSE_CLOSURE(result, "a kernel must return void; write results to a slice")
-CXO_REFUSE_CLOSURE(reference, "a kernel cannot write to its arguments through a reference; take "
-                              "the parameter by value, and write results to a slice")
-CXO_REFUSE_CLOSURE(copy, "a kernel's captures and parameters must be trivially copyable; put a "
-                         "container's elements in a cxo::buffer and pass that")
-
-#undef CXO_REFUSE_ALL
-#undef CXO_REFUSE_CLOSURE
-#undef CXO_REFUSE_PREPARED
-#undef CXO_REFUSE_KERNEL
+#define CXO_LAUNCH(...) void launch(stream &, __VA_ARGS__)
+#include <cxo/detail/launch_refusals.def>
 
 } // namespace cxo

@@ -46,6 +46,47 @@ int main() {
 }
 )";
 
+static constexpr StringLiteral AsyncSource = R"(#include <cxo/async.hpp>
+#include <cxo/cxo.hpp>
+
+#include <cstdio>
+#include <vector>
+
+// Each thread runs this once, and can write only its own element of `out`.
+[[cxo::kernel]] void squares(cxo::slice<const int> in, cxo::disjoint_slice<int> out) {
+  auto i = cxo::thread::index_1d();
+  if (int *result = out.get(i))
+    *result = in[i] * in[i];
+}
+
+// Calls that take no stream return operations, which only describe their work.
+cxo::operation<std::vector<int>> square_all(const std::vector<int> &numbers) {
+  return cxo::when_all(cxo::buffer<int>::from_host(numbers),
+                       cxo::buffer<int>::uninitialized(numbers.size()))
+      .let_value([](const cxo::buffer<int> &in, cxo::buffer<int> &out) {
+        return cxo::launch<squares>(cxo::launch_config::for_elements(in.size()), in, out) >>
+               out.to_vector();
+      });
+}
+
+void print(const char *title, const std::vector<int> &numbers) {
+  std::printf("%s:", title);
+  for (int each : numbers)
+    std::printf(" %d", each);
+  std::printf("\n");
+}
+
+// `co_await` runs an operation. These two run side by side.
+cxo::task<> run() {
+  const auto [small, large] =
+      co_await cxo::when_all(square_all({1, 2, 3, 4, 5}), square_all({10, 20, 30}));
+  print("squares", small);
+  print("more squares", large);
+}
+
+int main() { run().sync(); }
+)";
+
 static std::string manifestFor(StringRef Name) {
   std::string Text = "[package]\nname = \"";
   for (char C : Name) {
@@ -56,7 +97,7 @@ static std::string manifestFor(StringRef Name) {
   return Text + "\"\nversion = \"0.1.0\"\n\n[build]\nflags = [\"-Wall\", \"-Wextra\"]\n";
 }
 
-Error createProject(StringRef Folder) {
+Error createProject(StringRef Folder, ProjectKind Kind) {
   std::string Full = realPath(Folder);
   const StringRef Name = sys::path::filename(StringRef(Full).rtrim('/'));
   if (std::optional<std::string> Problem = nameProblem(Folder.empty() ? "" : Name))
@@ -68,7 +109,7 @@ Error createProject(StringRef Folder) {
                    "cxo.toml in the folder to make it a project");
 
   const std::pair<StringRef, std::string> Files[] = {
-      {"src/main.cpp", MainSource.str()},
+      {"src/main.cpp", (Kind == ProjectKind::Async ? AsyncSource : MainSource).str()},
       {".gitignore", "/target/\n/compile_commands.json\n/.cache/\n"},
       {ManifestName, manifestFor(Name)}};
   for (const auto &[File, Content] : Files) {

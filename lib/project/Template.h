@@ -6,7 +6,10 @@
 
 namespace cxo {
 
+/// Whether its program uses a stream, or lazy operations and a coroutine.
+enum class ProjectKind { Plain, Async };
+
 /// Makes a project named after `Folder`, which must be new or empty. A failure leaves nothing.
-llvm::Error createProject(llvm::StringRef Folder);
+llvm::Error createProject(llvm::StringRef Folder, ProjectKind Kind);
 
 } // namespace cxo

@@ -1,0 +1,110 @@
+// A graph on a GPU is made by stream capture, so that other libraries' work on the same streams
+// becomes part of it. The streams are its own, and the capture is relaxed: nothing that this or
+// another thread does elsewhere can spoil it.
+#include "runtime/async/GraphBackend.h"
+#include "runtime/cuda/CudaStream.h"
+
+#include <utility>
+#include <vector>
+
+namespace cxo::rt::cuda {
+namespace {
+
+/// Further branches share these, and so follow one another.
+constexpr std::size_t MostBranches = 32;
+
+class CudaGraph final : public GraphBackend {
+public:
+  explicit CudaGraph(CudaDevice &Gpu) : Gpu(Gpu), Api(Gpu.Api) {
+    const CudaDevice::RelaxedScope Current(Gpu);
+    Shared = std::make_shared<Capture>(Gpu);
+    Streams.push_back(std::make_unique<CudaStream>(Gpu, Shared));
+    Gpu.check(Api.cuStreamBeginCapture(origin().handle(), CaptureMode::Relaxed),
+              "cuStreamBeginCapture");
+    Capturing = true;
+  }
+
+  ~CudaGraph() override {
+    if (Gpu.health() == Device::Health::Working) {
+      const CudaDevice::RelaxedScope Current(Gpu);
+      // Branches that were not joined make this fail, but the capture ends all the same.
+      if (Capturing && Api.cuStreamEndCapture(origin().handle(), &Graph) != Result::Success)
+        Graph = nullptr;
+      if (Graph)
+        Api.cuGraphDestroy(Graph);
+      // The driver frees it once its launches have finished.
+      if (Exec)
+        Api.cuGraphExecDestroy(Exec);
+    }
+    Streams.clear();
+    Gpu.keepUntilIdle(std::move(Shared));
+  }
+
+  Stream &branch() override {
+    const std::size_t Index = Turn++ % MostBranches;
+    if (!Start)
+      Start = origin().record(false);
+    if (Index == Streams.size()) {
+      const CudaDevice::RelaxedScope Current(Gpu);
+      Streams.push_back(std::make_unique<CudaStream>(Gpu, Shared));
+      // A stream joins a capture by waiting for one of its events.
+      Streams.back()->await(Start);
+    }
+    return *Streams[Index];
+  }
+
+  void barrier(Stream &On) override {
+    joinInto(On);
+    Start = On.record(false);
+    for (const auto &Each : Streams)
+      if (Each.get() != &On)
+        Each->await(Start);
+  }
+
+  void finish(GraphBackend *Previous) override {
+    joinInto(origin());
+    const CudaDevice::RelaxedScope Current(Gpu);
+    Capturing = false;
+    Gpu.check(Api.cuStreamEndCapture(origin().handle(), &Graph), "cuStreamEndCapture");
+    Start.reset();
+    Streams.clear();
+
+    auto *Old = static_cast<CudaGraph *>(Previous);
+    GraphUpdateOutcome Outcome = {};
+    if (Old && Api.cuGraphExecUpdate(Old->Exec, Graph, &Outcome) == Result::Success)
+      Exec = std::exchange(Old->Exec, nullptr);
+    else
+      Gpu.check(Api.cuGraphInstantiateWithFlags(&Exec, Graph, 0), "cuGraphInstantiateWithFlags");
+    Api.cuGraphDestroy(std::exchange(Graph, nullptr));
+  }
+
+  void replay(Stream &On) override { static_cast<CudaStream &>(On).launchGraph(Exec, *Shared); }
+
+private:
+  CudaStream &origin() { return *Streams.front(); }
+
+  void joinInto(Stream &On) {
+    for (const auto &Each : Streams)
+      if (Each.get() != &On)
+        On.await(Each->record(false));
+  }
+
+  CudaDevice &Gpu;
+  const Driver &Api;
+  std::shared_ptr<Capture> Shared;
+  std::vector<std::unique_ptr<CudaStream>> Streams;
+  std::size_t Turn = 0;
+  /// What a new branch comes after.
+  std::shared_ptr<Event> Start;
+  bool Capturing = false;
+  GraphHandle Graph = nullptr;
+  GraphExecHandle Exec = nullptr;
+};
+
+} // namespace
+
+std::unique_ptr<GraphBackend> beginGraph(Device &Gpu) {
+  return std::make_unique<CudaGraph>(static_cast<CudaDevice &>(Gpu));
+}
+
+} // namespace cxo::rt::cuda
