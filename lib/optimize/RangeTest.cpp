@@ -1,20 +1,16 @@
-// Interval arithmetic, carried out by a thread before a loop or by the host before a launch.
-//
-// A range is a first value and a span: all of First + t for t from 0 to Span, modulo 2^width. Sums
-// and products may thus wrap exactly as the loop's own do, and nothing relies on `nsw` or `nuw`.
-// Where a step holds only without overflow, as when a span grows or a range is read as ordered,
-// that condition joins the test.
+// Bounds each value in a check's condition by a range, from what it is computed of, the conditions
+// around it and the loops that count it.
 //
 //   for (k = 0; k < n; ++k) a[k * n + c]   =>   k is (0, n - 1), so the index is (c, (n - 1) * n)
 #include "optimize/RangeTest.h"
 
 #include "ir/Checks.h"
-#include "ir/Marks.h"
 #include "ir/Rewrite.h"
+#include "optimize/Conditions.h"
+#include "optimize/FixedValues.h"
+#include "optimize/RangeArithmetic.h"
 
-#include "llvm/Analysis/InstSimplifyFolder.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -25,58 +21,14 @@ using namespace llvm::PatternMatch;
 namespace cxo {
 namespace {
 
-/// These bound the work for one check.
-constexpr unsigned MostSteps = 600, MostDominators = 256, DeepestExpression = 48;
+/// Bounds the work for one check.
+constexpr unsigned MostSteps = 600;
 
 constexpr StringRef FromData = "its index depends on what the loop loads or calls";
 constexpr StringRef Irregular = "its index changes in a way that cannot be bounded";
 constexpr StringRef OpenEnded = "the loop's last iteration is not known when it starts";
 constexpr StringRef PerThread =
     "threads wait for one another in the loop, and the index cannot be bounded for a whole block";
-
-struct Range {
-  Value *First = nullptr, *Span = nullptr;
-
-  explicit operator bool() const { return First; }
-  bool isPoint() const { return match(Span, m_Zero()); }
-};
-
-/// The least and the greatest value of a range.
-struct Ends {
-  Value *Least, *Greatest;
-};
-
-struct Comparison {
-  CmpInst::Predicate Holds;
-  Value *Left, *Right;
-
-  Comparison swapped() const { return {CmpInst::getSwappedPredicate(Holds), Right, Left}; }
-};
-
-/// Adds, in both directions, comparisons that follow from `Condition` being `Truth`.
-void collectComparisons(Value *Condition, bool Truth, SmallVectorImpl<Comparison> &Found,
-                        unsigned Depth = 0) {
-  Value *A = nullptr, *B = nullptr;
-  if (Depth < 8 && (Truth ? match(Condition, m_LogicalAnd(m_Value(A), m_Value(B)))
-                          : match(Condition, m_LogicalOr(m_Value(A), m_Value(B))))) {
-    collectComparisons(A, Truth, Found, Depth + 1);
-    collectComparisons(B, Truth, Found, Depth + 1);
-    return;
-  }
-  const auto *Compare = dyn_cast<ICmpInst>(Condition);
-  if (!Compare || !Compare->getOperand(0)->getType()->isIntegerTy())
-    return;
-  Comparison Known{Truth ? Compare->getPredicate() : Compare->getInversePredicate(),
-                   Compare->getOperand(0), Compare->getOperand(1)};
-  if (Known.Holds == CmpInst::ICMP_NE && match(Known.Right, m_Zero()))
-    Known.Holds = CmpInst::ICMP_UGT;
-  Found.append({Known, Known.swapped()});
-  // LLVM writes `a >= 0 && b >= 0` as `(a | b) >= 0`.
-  const bool NotNegative = (Known.Holds == CmpInst::ICMP_SGT && match(Known.Right, m_AllOnes())) ||
-                           (Known.Holds == CmpInst::ICMP_SGE && match(Known.Right, m_Zero()));
-  if (NotNegative && match(Known.Left, m_Or(m_Value(A), m_Value(B))))
-    Found.append({{Known.Holds, A, Known.Right}, {Known.Holds, B, Known.Right}});
-}
 
 /// A sum, taken apart.
 struct Terms {
@@ -108,55 +60,13 @@ private:
   }
 };
 
-/// One axis of a thread's place or of the launch's shape.
-struct Coordinate {
-  enum Kind : unsigned { Thread, BlockSize, Block, GridSize } What;
-  unsigned Axis;
-};
-
-std::optional<Coordinate> coordinateOf(const Instruction &I) {
-  const std::pair<StringRef, Coordinate::Kind> Prefixes[] = {
-      {"llvm.nvvm.read.ptx.sreg.tid.", Coordinate::Thread},
-      {"llvm.nvvm.read.ptx.sreg.ntid.", Coordinate::BlockSize},
-      {"llvm.nvvm.read.ptx.sreg.ctaid.", Coordinate::Block},
-      {"llvm.nvvm.read.ptx.sreg.nctaid.", Coordinate::GridSize},
-      {"__cxo_cpu_thread_", Coordinate::Thread}};
-  for (const auto &[Prefix, What] : Prefixes)
-    if (StringRef Axis = calleeName(I); Axis.consume_front(Prefix) && Axis != "w")
-      return Coordinate{What, static_cast<unsigned>(Axis.front() - 'x')};
-
-  const std::optional<std::size_t> Offset = cpuBlockOffset(I);
-  const std::pair<std::size_t, Coordinate::Kind> Fields[] = {
-      {offsetof(abi::CpuBlock, BlockDim), Coordinate::BlockSize},
-      {offsetof(abi::CpuBlock, BlockId), Coordinate::Block},
-      {offsetof(abi::CpuBlock, GridDim), Coordinate::GridSize}};
-  for (const auto &[Start, What] : Fields)
-    for (const unsigned Axis : seq(3U))
-      if (Offset == Start + Axis * sizeof(std::uint32_t) && I.getType()->isIntegerTy(32))
-        return Coordinate{What, Axis};
-  return std::nullopt;
-}
-
-/// Whether `I` gives the same result for the same operands in every thread, and on the host.
-bool isPortable(const Instruction &I) {
-  const StringRef Name = calleeName(I);
-  const auto IsPlain = [](const Value *V) {
-    return V->getType()->isIntOrPtrTy() || V->getType()->isStructTy();
-  };
-  return IsPlain(&I) && all_of(I.operand_values(), IsPlain) &&
-         (!isa<CallBase>(I) || (Name.starts_with("llvm.") && !Name.starts_with("llvm.nvvm.")));
-}
-
-class TestBuilder {
+class TestBuilder : RangeArithmetic {
 public:
   explicit TestBuilder(TestSite &Site)
-      : Site(Site), OnHost(Site.Covers == Scope::Launch),
-        B(Site.Before.getContext(), InstSimplifyFolder(Site.Before.getDataLayout())) {
-    B.SetInsertPoint(&Site.Before);
-  }
+      : RangeArithmetic(Site.Before), Site(Site), Conditions(Site.Tree), Fixed(Site, B) {}
 
   RangeTest run(const Check &Guarded) {
-    collectAbove(Guarded.Branch->getParent(), Site.Tree.getRoot(), Guards);
+    Conditions.collectAbove(Guarded.Branch->getParent(), Site.Tree.getRoot(), Guards);
     Value *Test = always(Guarded.condition(), Guarded.Passes);
     if (!Test)
       return {nullptr, Obstacle.empty() ? Irregular : Obstacle};
@@ -171,37 +81,7 @@ public:
 private:
   //===--- What is known ---===//
 
-  /// Adds what holds if `From` goes on to `To`. Checks are left out, since another slice's size
-  /// says little about an index.
-  void collectOnEdge(BasicBlock &From, BasicBlock *To, SmallVectorImpl<Comparison> &Found) {
-    const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
-    if (!Branch || !Branch->isConditional() || Branch->getSuccessor(0) == Branch->getSuccessor(1) ||
-        checkAt(From))
-      return;
-    const bool Truth = Branch->getSuccessor(0) == To;
-    collectComparisons(Branch->getCondition(), Truth, Found);
-
-    // Where `a` has been branched on already, `a && b` may have become a phi of `b` and false.
-    auto *Phi = dyn_cast<PHINode>(Branch->getCondition());
-    if (!Phi || Phi->getNumIncomingValues() != 2 || ++Steps > MostSteps)
-      return;
-    for (const unsigned Way : {0, 1})
-      if (Phi->getIncomingValue(1 - Way) == B.getInt1(!Truth) &&
-          !Site.Tree.dominates(Phi->getParent(), Phi->getIncomingBlock(Way))) {
-        collectComparisons(Phi->getIncomingValue(Way), Truth, Found);
-        collectAbove(Phi->getIncomingBlock(Way),
-                     Site.Tree.getNode(Phi->getParent())->getIDom()->getBlock(), Found);
-      }
-  }
-
-  /// Adds what holds in `Block`, from the branches between it and its dominator `Top`.
-  void collectAbove(BasicBlock *Block, const BasicBlock *Top, SmallVectorImpl<Comparison> &Found) {
-    for (unsigned Climbed = 0; Block != Top && Climbed < MostDominators; ++Climbed) {
-      if (BasicBlock *Only = Block->getSinglePredecessor())
-        collectOnEdge(*Only, Block, Found);
-      Block = Site.Tree.getNode(Block)->getIDom()->getBlock();
-    }
-  }
+  Value *fixed(Value *V) { return Fixed.fixed(V); }
 
   /// The loop whose header has `Phi`, if it has one way in and one way round.
   const Loop *loopOf(const PHINode &Phi) const {
@@ -210,81 +90,6 @@ private:
                    Around->getLoopPredecessor()
                ? Around
                : nullptr;
-  }
-
-  /// What holds in each iteration after which the loop goes round again.
-  SmallVector<Comparison> conditionsToRepeat(const Loop &Around) {
-    SmallVector<Comparison> Found;
-    collectOnEdge(*Around.getLoopLatch(), Around.getHeader(), Found);
-    collectAbove(Around.getLoopLatch(), Around.getHeader(), Found);
-    return Found;
-  }
-
-  /// `V` at the site, if it is the same wherever the test must hold.
-  Value *fixed(Value *V, unsigned Depth = 0) {
-    if (const auto Known = Site.Fixed.find(V); Known != Site.Fixed.end())
-      return Known->second;
-    if (isa<Constant>(V))
-      return OnHost && !isa<ConstantData>(V) ? nullptr : V;
-    auto *I = dyn_cast<Instruction>(V);
-    const bool AtHand = !OnHost && (!I || Site.Tree.dominates(I->getParent(), B.GetInsertBlock()));
-    if (AtHand && Site.Covers == Scope::Thread)
-      return V;
-    if (!I)
-      return AtHand && Site.Before.getFunction()->hasFnAttribute(mark::Entry) ? V : nullptr;
-    Value *Result = Depth < DeepestExpression ? recomputed(*I, AtHand, Depth) : nullptr;
-    return Site.Fixed[V] = Result;
-  }
-
-  Value *recomputed(Instruction &I, bool AtHand, unsigned Depth) {
-    if (Site.Covers != Scope::Thread) {
-      const std::optional<Coordinate> Place = coordinateOf(I);
-      if (Place && (Place->What == Coordinate::BlockSize || Place->What == Coordinate::GridSize))
-        return AtHand ? &I : extent(*Place, isa<LoadInst>(I));
-      const bool OfBlock =
-          Place ? Place->What == Coordinate::Block : calleeName(I) == "__cxo_context";
-      if (OfBlock ? OnHost : !isPortable(I))
-        return nullptr;
-    }
-    if (!isMovable(I) && !(AtHand && I.isIntDivRem()))
-      return nullptr;
-    SmallVector<Value *, 4> Operands;
-    for (Value *Operand : I.operand_values())
-      if (auto *Callee = dyn_cast<Function>(Operand); Callee && isa<CallBase>(I))
-        Operands.push_back(Site.Before.getModule()
-                               ->getOrInsertFunction(Callee->getName(), Callee->getFunctionType())
-                               .getCallee());
-      else
-        Operands.push_back(fixed(Operand, Depth + 1));
-    if (is_contained(Operands, nullptr))
-      return nullptr;
-    if (AtHand)
-      return &I;
-    Instruction *Copy = B.Insert(I.clone());
-    Copy->dropUBImplyingAttrsAndMetadata();
-    if (OnHost) {
-      Copy->dropPoisonGeneratingAnnotations();
-      Copy->setDebugLoc({});
-    }
-    for (const auto [Index, Operand] : enumerate(Operands))
-      Copy->setOperand(Index, Operand);
-    return Copy;
-  }
-
-  /// The size of the block or the grid, along the axis of a place in it or of its size.
-  Value *extent(Coordinate Along, bool OnCpu) {
-    const bool Grid = Along.What >= Coordinate::Block;
-    if (!OnHost && !OnCpu)
-      return emitCall(B,
-                      (Grid ? "llvm.nvvm.read.ptx.sreg.nctaid." : "llvm.nvvm.read.ptx.sreg.ntid.") +
-                          std::string(1, "xyz"[Along.Axis]),
-                      B.getInt32Ty());
-    Value *Shape = OnHost ? static_cast<Value *>(Site.Before.getFunction()->getArg(0))
-                          : emitCall(B, "__cxo_context", B.getPtrTy());
-    const std::size_t Offset =
-        (Grid ? offsetof(abi::CpuBlock, GridDim) : offsetof(abi::CpuBlock, BlockDim)) +
-        Along.Axis * sizeof(std::uint32_t);
-    return B.CreateLoad(B.getInt32Ty(), B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Shape, Offset));
   }
 
   /// Evaluates one arm of a `select`, where its condition is known.
@@ -297,62 +102,6 @@ private:
     Ranges = std::move(Outer);
     Guards.truncate(Before);
     return Result;
-  }
-
-  //===--- Arithmetic ---===//
-
-  static Constant *number(Value *Like, std::int64_t N) {
-    return ConstantInt::getSigned(Like->getType(), N);
-  }
-  static Range point(Value *V) { return {V, number(V, 0)}; }
-
-  Value *atMost(Value *X, Value *Y, bool Signed) {
-    return Signed ? B.CreateICmpSLE(X, Y) : B.CreateICmpULE(X, Y);
-  }
-
-  Value *extreme(Value *X, Value *Y, bool Signed, bool Greatest) {
-    const Intrinsic::ID Choices[2][2] = {{Intrinsic::umin, Intrinsic::umax},
-                                         {Intrinsic::smin, Intrinsic::smax}};
-    return B.CreateBinaryIntrinsic(Choices[Signed][Greatest], X, Y);
-  }
-
-  /// The arm that a `select` does not take may be poison.
-  Value *settled(Value *V) { return isGuaranteedNotToBePoison(V) ? V : B.CreateFreeze(V); }
-
-  /// Reads `Y` as unsigned.
-  Value *exactSum(Value *X, Value *Y, bool Signed = false) {
-    Value *Sum = B.CreateAdd(X, Y);
-    Needs.push_back(atMost(X, Sum, Signed));
-    return Sum;
-  }
-
-  Value *exactProduct(Value *X, Value *Y) {
-    if (match(X, m_Zero()) || match(Y, m_Zero()) || match(X, m_One()) || match(Y, m_One()))
-      return B.CreateMul(X, Y);
-    Value *Both = B.CreateIntrinsic(Intrinsic::umul_with_overflow, X->getType(), {X, Y});
-    Needs.push_back(B.CreateNot(B.CreateExtractValue(Both, 1)));
-    return B.CreateExtractValue(Both, 0);
-  }
-
-  Ends ends(Range R, bool Signed) { return {R.First, exactSum(R.First, R.Span, Signed)}; }
-  Range between(Value *Least, Value *Greatest) { return {Least, B.CreateSub(Greatest, Least)}; }
-  Range negated(Range R) { return {B.CreateNeg(B.CreateAdd(R.First, R.Span)), R.Span}; }
-  /// The range of `~x`, which reverses both the signed and the unsigned order.
-  Range flipped(Range R) { return {B.CreateNot(B.CreateAdd(R.First, R.Span)), R.Span}; }
-
-  Range sum(Range X, Range Y) { return {B.CreateAdd(X.First, Y.First), exactSum(X.Span, Y.Span)}; }
-
-  Range product(Range X, Range Y) {
-    if (X.isPoint())
-      std::swap(X, Y);
-    if (!Y.isPoint())
-      return between(B.CreateMul(X.First, Y.First),
-                     exactProduct(ends(X, false).Greatest, ends(Y, false).Greatest));
-    if (match(Y.First, m_Negative())) {
-      X = negated(X);
-      Y.First = B.CreateNeg(Y.First);
-    }
-    return {B.CreateMul(X.First, Y.First), exactProduct(X.Span, Y.First)};
   }
 
   //===--- Ranges of values ---===//
@@ -509,8 +258,8 @@ private:
     if (calleeName(*I) == "llvm.nvvm.read.ptx.sreg.laneid")
       return {number(V, 0), number(V, 31)};
     if (const std::optional<Coordinate> Place = coordinateOf(*I))
-      return {number(V, 0),
-              B.CreateSub(extent(*Place, !calleeName(*I).starts_with("llvm.")), number(V, 1))};
+      return {number(V, 0), B.CreateSub(Fixed.extent(*Place, !calleeName(*I).starts_with("llvm.")),
+                                        number(V, 1))};
     if (!isInLoop(*I))
       return giveUp(PerThread);
     return giveUp(I->mayReadFromMemory() || isa<CallBase>(I) ? FromData : Irregular);
@@ -705,7 +454,7 @@ private:
       const Range R = belowBound(Phi, nullptr);
       return R ? R : giveUp(Irregular);
     }
-    const SmallVector<Comparison> Repeats = conditionsToRepeat(*Around);
+    const SmallVector<Comparison> Repeats = Conditions.conditionsToRepeat(*Around);
     for (const Comparison &Each : Repeats)
       if (const Range R = controlledRange(Phi, *Counts, Each, *Around))
         return R;
@@ -727,7 +476,7 @@ private:
     if (!Around || (Offset && !Around->isLoopInvariant(Offset)))
       return {};
     Value *Next = Phi->getIncomingValueForBlock(Around->getLoopLatch());
-    for (const Comparison &Each : conditionsToRepeat(*Around)) {
+    for (const Comparison &Each : Conditions.conditionsToRepeat(*Around)) {
       const bool IsNext = Offset ? match(Each.Left, m_c_Add(m_Specific(Next), m_Specific(Offset)))
                                  : Each.Left == Next;
       if (!IsNext || Each.Holds != CmpInst::ICMP_ULT || !fixed(Each.Right))
@@ -788,13 +537,11 @@ private:
   }
 
   TestSite &Site;
-  bool OnHost;
-  IRBuilder<InstSimplifyFolder> B;
+  ConditionFinder Conditions;
+  FixedValues Fixed;
   /// What holds wherever the check runs.
   SmallVector<Comparison> Guards;
   DenseMap<Value *, Range> Ranges;
-  /// The conditions under which `Ranges` are right.
-  SmallVector<Value *> Needs;
   StringRef Obstacle;
   unsigned Steps = 0;
 };
