@@ -25,7 +25,7 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
-constexpr std::size_t LargestBody = 48;
+constexpr std::size_t LargestBody = 48, Steps = 4;
 
 /// A loop whose blocks follow one another, with nothing but checks between them.
 struct Gather {
@@ -100,7 +100,7 @@ std::optional<Gather> gatherIn(const Loop &L) {
 
 class Batcher {
 public:
-  Batcher(Loop &L, const Gather &Shape, unsigned Steps)
+  Batcher(Loop &L, const Gather &Shape)
       : L(L), Shape(Shape), Header(*L.getHeader()), Latch(*L.getLoopLatch()),
         End(*cast<BranchInst>(Latch.getTerminator())), B(Header.getContext()), Copies(Steps) {}
 
@@ -210,7 +210,7 @@ void batchGathers(Module &M, Unit &U) {
       }
     for (Loop *L : Small)
       if (const std::optional<Gather> Shape = gatherIn(*L); Shape && L->getLoopPreheader())
-        Batcher(*L, *Shape, getenv("STEPS") ? atoi(getenv("STEPS")) : 4).run();
+        Batcher(*L, *Shape).run();
   }
 }
 

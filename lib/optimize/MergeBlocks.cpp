@@ -160,7 +160,7 @@ void addMerged(Function &Entry, Unit &U, VariantBudget &Budget) {
     for (const unsigned Count : {4, 2}) {
       if (sharedBytes(*Known, Count) > MostSharedBytes || !Budget.take(Size * (Count + 2)))
         continue;
-      const Variant Described = {"", {}, Count, Axis, !Streams && !getenv("ALL")};
+      const Variant Described = {"", {}, Count, Axis, !Streams};
       merge(addVariant(Entry, U, "xy"[Axis] + std::to_string(Count), Described), Axis, Count, U);
       if (Streams)
         return;

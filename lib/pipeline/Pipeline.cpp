@@ -121,10 +121,9 @@ private:
                  {addForeignEntries, dropChecks, foldBlockDims, foldKnownSpaces, applyLaunchFacts,
                   proveChecksAtLaunch, addProvedEntries, hoistChecks});
     Optimize.run(M, U,
-                 {guardStacks, lowerAtomics, linkMathLibrary, assignSites, placeParameters,
-                  passHiddenValues});
-    Optimize.run(
-        M, U, {batchLoads, batchGathers, chooseUnrollCounts, optimize, mergeChecks, fuseProducts});
+                 {guardStacks, lowerAtomics, linkMathLibrary, batchGathers, assignSites,
+                  placeParameters, passHiddenValues});
+    Optimize.run(M, U, {batchLoads, chooseUnrollCounts, optimize, mergeChecks, fuseProducts});
     // From here on, no pass changes how results are rounded.
     return Optimize.run(M, U,
                         {findSpecialFields, mergeBlocks, versionForAlignment, joinFaultPaths,
