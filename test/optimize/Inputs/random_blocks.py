@@ -14,26 +14,26 @@ PLACES = ["bx", "by", "tx", "ty", "me", "g", "n", "cxo::grid::dim().x", "cxo::gr
 
 
 class Kernel:
-    def __init__(self, rng):
+    def __init__(self, rng: random.Random) -> None:
         self.rng = rng
-        self.counters = []
+        self.counters: list[str] = []
         self.loops = rng.random() < 0.6
         self.strides = self.loops and rng.random() < 0.4
 
-    def place(self):
+    def place(self) -> str:
         """A value that depends on no data."""
         first, second = self.rng.choices(PLACES + self.counters * 3, k=2)
         return self.rng.choice([first, f"({first} + {second})", f"({first} * 3 + {second})"])
 
-    def load(self):
+    def load(self) -> str:
         index = self.rng.choice(["g", "me", f"{self.place()} % 1024", f"g + {self.place()} % 8"])
         return f"in[{index}]"
 
-    def value(self):
+    def value(self) -> str:
         own = self.rng.choice("abc")
         return self.rng.choice([own, self.place(), self.load(), f"({own} * 5 ^ {self.load()})"])
 
-    def condition(self):
+    def condition(self) -> str:
         modulus = self.rng.randint(2, 9)
         return self.rng.choice(
             [
@@ -44,7 +44,7 @@ class Kernel:
             ]
         )
 
-    def simple(self):
+    def simple(self) -> str:
         own, slot = self.rng.choice("abc"), self.rng.randrange(4)
         return self.rng.choice(
             [
@@ -57,7 +57,7 @@ class Kernel:
             ]
         )
 
-    def meeting(self):
+    def meeting(self) -> str:
         own, tile = self.rng.choice("abc"), self.rng.choice(["left", "right"])
         store = f"{tile}[me] = {self.rng.choice([self.value(), 'in[me + n]'])};"
         if self.rng.random() < 0.3:
@@ -66,7 +66,7 @@ class Kernel:
             return f"{own} += cxo::warp::shuffle_xor({self.value()}, {self.rng.randint(1, 31)});"
         return f"{store} sync(); {own} += {tile}[{self.place()} % 64]; sync();"
 
-    def strided(self):
+    def strided(self) -> str:
         own, stride = self.rng.choice("abc"), self.rng.choice(["64", "n", "total"])
         integer = self.rng.choice(["int", "unsigned", "std::size_t"])
         if self.rng.random() < 0.5:
@@ -79,7 +79,7 @@ class Kernel:
         limit = f"{integer}(total * ({self.place()} % 7))"
         return f"for ({integer} i = g; i < {limit}; i += {integer}(total)) {step}"
 
-    def loop(self, depth, together):
+    def loop(self, depth: int, together: bool) -> str:
         counter = f"k{len(self.counters)}"
         limit = self.rng.choice(["n"] if together else ["n", "n", "n", "tx % 4", "bx % 3"])
         self.counters.append(counter)
@@ -87,7 +87,7 @@ class Kernel:
         self.counters.pop()
         return f"for (unsigned {counter} = 0; {counter} < {limit}; ++{counter}) {{ {body} }}"
 
-    def statement(self, depth, together):
+    def statement(self, depth: int, together: bool) -> str:
         """`together` says that all the block's threads get here."""
         roll = self.rng.random()
         if roll < 0.2 and together:
@@ -99,10 +99,10 @@ class Kernel:
             return self.strided() if self.strides else self.loop(depth, together)
         return self.simple()
 
-    def block(self, depth, together):
+    def block(self, depth: int, together: bool) -> str:
         return " ".join(self.statement(depth, together) for _ in range(self.rng.randint(1, 2)))
 
-    def text(self, name):
+    def text(self, name: str) -> str:
         lines = [self.statement(0, True) for _ in range(self.rng.randint(1, 3))]
         if self.rng.random() < 0.5:
             lines += [f"if ({self.condition()}) return;", self.statement(0, False)]
@@ -110,7 +110,7 @@ class Kernel:
         return f"KERNEL({name}) {{\n  PROLOGUE\n  {body}\n  out[g * 4] += a + b * 3 + c * 5;\n}}\n"
 
 
-def main():
+def main() -> None:
     seed, count = map(int, sys.argv[1:])
     print('#include "block_kernels.hpp"\n')
     for index in range(count):
