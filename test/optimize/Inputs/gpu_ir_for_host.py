@@ -8,12 +8,12 @@ import sys
 
 text = sys.stdin.read()
 text = text[text.index("source_filename") :]
+text = re.sub(r"@llvm\.nvvm\.([\w.]+)", lambda match: "@" + match[1].replace(".", "_"), text)
 for pattern, replacement in [
     (r"^(target |attributes #|source_filename).*$", ""),
     (r" #\d+", ""),
     (r"\bptx_kernel ", ""),
     (r"byval\(\[\d+ x i8\]\) ", ""),
-    (r"@llvm\.nvvm\.([\w.]+)", lambda match: "@" + match[1].replace(".", "_")),
     (r" immarg", ""),
     (r'asm sideeffect "\{ \.reg \.pred unsure[^"]*", "[^"]*"', "@load_skip_flag"),
     (r'^.*asm sideeffect "\{ \.reg \.pred skip.*$', ""),
