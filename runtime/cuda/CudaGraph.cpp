@@ -25,16 +25,10 @@ public:
   }
 
   ~CudaGraph() override {
-    if (Gpu.health() == Device::Health::Working) {
-      const CudaDevice::RelaxedScope Current(Gpu);
-      // Branches that were not joined make this fail, but the capture ends all the same.
-      if (Capturing && Api.cuStreamEndCapture(origin().handle(), &Graph) != Result::Success)
-        Graph = nullptr;
-      if (Graph)
-        Api.cuGraphDestroy(Graph);
-      // The driver frees it once its launches have finished.
-      if (Exec)
-        Api.cuGraphExecDestroy(Exec);
+    try {
+      if (Gpu.health() != Device::Health::Gone)
+        destroyHandles();
+    } catch (const error &) { // NOLINT(bugprone-empty-catch): the next call reports it.
     }
     Streams.clear();
     Gpu.keepUntilIdle(std::move(Shared));
@@ -82,6 +76,18 @@ public:
 
 private:
   CudaStream &origin() { return *Streams.front(); }
+
+  void destroyHandles() {
+    const CudaDevice::RelaxedScope Current(Gpu);
+    // Branches that were not joined make this fail, but the capture ends all the same.
+    if (Capturing && Api.cuStreamEndCapture(origin().handle(), &Graph) != Result::Success)
+      Graph = nullptr;
+    if (Graph)
+      Api.cuGraphDestroy(Graph);
+    // The driver frees it once its launches have finished.
+    if (Exec)
+      Api.cuGraphExecDestroy(Exec);
+  }
 
   void joinInto(Stream &On) {
     for (const auto &Each : Streams)
