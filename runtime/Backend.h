@@ -278,6 +278,7 @@ public:
 
 protected:
   Stream *list(std::unique_ptr<Stream> Opened);
+  std::vector<std::shared_ptr<Stream>> liveStreams();
 
   virtual std::unique_ptr<Stream> makeStream(unsigned Priority) = 0;
   virtual std::unique_ptr<Module> makeModule(abi::Image &Image) = 0;
@@ -290,7 +291,6 @@ protected:
   std::vector<std::shared_ptr<Stream>> Streams;
 
 private:
-  std::vector<std::shared_ptr<Stream>> liveStreams();
   Module &load(abi::Image &Image);
 
   /// Guards loading, and the heap's size until that is fixed.

@@ -43,7 +43,8 @@ std::string describeCause(detail::site_kind Kind, const char *Text, std::uint64_
 }
 
 ErrorInfo describeFault(const abi::FaultRecord &Record, std::string Cause) {
-  constexpr std::uint64_t AddressBits = (std::uint64_t{1} << EpochShift) - 2;
+  constexpr std::uint64_t AddressBits =
+      (std::uint64_t{1} << EpochShift) - alignof(detail::kernel_descriptor);
   const auto *Launched =
       reinterpret_cast<const detail::kernel_descriptor *>(Record.Launch & AddressBits);
   const abi::Image &Image = *Launched->Image;

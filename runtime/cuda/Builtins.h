@@ -13,6 +13,9 @@ class Builtins {
 public:
   explicit Builtins(CudaDevice &Gpu) : Gpu(Gpu) {}
 
+  /// Loading waits for the whole GPU. The calls below do it if nobody has.
+  void load();
+
   /// If `From` has a fault and `To` has none, gives it to `To` as one of `Epoch`. With `Move`, it
   /// also clears the source's slot.
   void passFault(StreamHandle On, const FaultHistory::Source &From, const FaultSlot &To,
@@ -22,8 +25,6 @@ public:
   void fillWords(StreamHandle On, void *To, std::array<std::uint64_t, 2> Pair, std::uint64_t Words);
 
 private:
-  void load();
-
   CudaDevice &Gpu;
   std::mutex Lock;
   FunctionHandle PassFault = nullptr, FillWords = nullptr;

@@ -111,7 +111,15 @@ CudaDevice::RelaxedScope::~RelaxedScope() { Api.cuThreadExchangeStreamCaptureMod
 bool CudaDevice::has(DeviceAttribute Feature) const { return attribute(Api, Handle, Feature); }
 
 std::unique_ptr<Module> CudaDevice::makeModule(abi::Image &Image) {
-  return std::make_unique<CudaModule>(*this, Image);
+  auto Made = std::make_unique<CudaModule>(*this, Image);
+  // That has waited for the whole GPU, which is better done twice now than again in mid-pipeline.
+  std::unique_lock Guard(StreamsLock);
+  const bool FaultsMayTravel =
+      Streams.size() > 1 && !std::ranges::all_of(Image.Kernels, &abi::Kernel::Faultless);
+  Guard.unlock();
+  if (FaultsMayTravel)
+    quietly([&] { Kernels.load(); });
+  return Made;
 }
 
 //===--- Streams and events ---===//

@@ -16,7 +16,7 @@ void CudaStream::launch(const Launch &Work) {
   if (Growth)
     Gpu.reserveStack(Code.stackNeeded(Work, Growth), Work.Kernel.Name);
   const std::scoped_lock Guard(Order);
-  submit(Work, Chosen, admitKernel(Growth));
+  submit(Work, Chosen, admitKernel(Chosen.Faultless, Growth));
 }
 
 void CudaStream::submit(const Launch &Work, const EntryPoint &Chosen, Ticket Admitted) {

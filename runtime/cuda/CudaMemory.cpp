@@ -29,7 +29,9 @@ Queue &queueOf(const std::shared_ptr<Stream> &Live) {
 
 void CudaDevice::reclaim() {
   // Buffers that are gone may still hold memory, behind queued work or in the pool.
-  drain();
+  for (const auto &Live : liveStreams())
+    if (!queueOf(Live).isCapturing(Api))
+      Live->wait();
   retryPostponed();
   check(Api.cuStreamSynchronize(Releases->Handle), "cuStreamSynchronize");
   // What that drops may be released in turn.

@@ -92,8 +92,9 @@ void CudaModule::find(Function &Entry, const abi::Kernel &Kernel) {
       continue;
     FunctionHandle Other = nullptr;
     Gpu.check(Gpu.Api.cuModuleGetFunction(&Other, Loaded, Each.Symbol), "cuModuleGetFunction");
-    Variants.push_back(
-        {Other, Each.Merged, Each.Axis, attribute(Other, FunctionAttribute::MaxThreadsPerBlock)});
+    Variants.push_back({Other, Each.Merged, Each.Axis,
+                        attribute(Other, FunctionAttribute::MaxThreadsPerBlock),
+                        Each.Faultless != 0});
   }
   for (const EntryPoint &Each : Variants)
     Entry.LocalBytes =
@@ -184,7 +185,7 @@ EntryPoint CudaModule::prepare(const Launch &Work) {
     for (auto Each = Entry.Variants.rbegin(); Each != Entry.Variants.rend(); ++Each)
       if (suits(*Each, Work))
         return *Each;
-  return {Entry.Handle, 1, 0, Entry.MaxThreads};
+  return {Entry.Handle, 1, 0, Entry.MaxThreads, Work.Kernel.Faultless != 0};
 }
 
 void CudaModule::check(const Launch &Work) {

@@ -15,6 +15,7 @@ struct EntryPoint {
   /// As in `abi::Variant`.
   unsigned Merged = 1, Axis = 0;
   unsigned MaxThreads = 0;
+  bool Faultless = false;
 };
 
 class CudaModule final : public Module {

@@ -140,7 +140,7 @@ void *CudaStream::allocate(std::size_t Size) {
 
 //===--- Faults ---===//
 
-CudaStream::Ticket CudaStream::admitKernel(std::size_t StackBytes) {
+CudaStream::Ticket CudaStream::admitKernel(bool Faultless, std::size_t StackBytes) {
   constexpr Address Field = offsetof(abi::StreamState, StackBytes);
   if (capturing()) [[unlikely]] {
     // Nobody would look for a fault after another library's replay, so there it stops the GPU.
@@ -148,15 +148,36 @@ CudaStream::Ticket CudaStream::admitKernel(std::size_t StackBytes) {
     const auto Value = static_cast<std::uint32_t>(StackBytes);
     if (StackBytes)
       Gpu.write(toPointer(Fixed.State + Field), &Value, sizeof Value);
+    if (Graph && (!Faultless || StackBytes))
+      Graph->CanFault = true;
     return {Fixed.State, Graph ? 0U : 1U};
   }
 
+  const std::uint64_t Clean = isClean() ? abi::NoFaultBefore : 0;
+  // The stream stays clean, so those that wait for it have no fault to take over.
+  if (Clean && Faultless && !StackBytes)
+    return {0, Clean};
   absorb();
   if (StackBytes && StackBytes != Slot->StackBytes) {
     queued(Api.cuMemsetD32Async(Slot->State + Field, StackBytes, 1, Handle), "cuMemsetD32Async");
     Slot->StackBytes = StackBytes;
   }
-  return {Slot->State, std::uint64_t{Epoch} << EpochShift};
+  return {Slot->State, std::uint64_t{Epoch} << EpochShift | Clean};
+}
+
+bool CudaStream::isClean() {
+  if (LastEvent && ChangesAtLastEvent == Changes && LastEvent->isDone())
+    forgetHarmless();
+  return !SlotUsed && Inherited.Sources.empty() && !Inherited.Known;
+}
+
+void CudaStream::forgetHarmless() {
+  Retired.clear();
+  if (SlotUsed && !Slot->hasFault(MaxEpoch))
+    EpochUsed = SlotUsed = false;
+  std::erase_if(Inherited.Sources, [](const FaultHistory::Source &Each) {
+    return !Each.Slot->hasFault(Each.LastEpoch);
+  });
 }
 
 void CudaStream::absorb() {
@@ -224,9 +245,11 @@ void CudaStream::launchGraph(GraphExecHandle Replayed, const Capture &Shared) {
     fail(error_kind::invalid_argument, "cannot replay a graph on a stream that is capturing one");
   if (Inherited.Known)
     return;
-  const bool MayHaveFaulted = SlotUsed || !Inherited.Sources.empty();
+  const bool Clean = isClean();
+  if (Clean && !Shared.CanFault)
+    return queued(Api.cuGraphLaunch(Replayed, Handle), "cuGraphLaunch");
   absorb();
-  if (MayHaveFaulted)
+  if (!Clean)
     Gpu.Kernels.passFault(Handle, {Slot, MaxEpoch}, *Shared.Slot, 0, false);
   const Result Status = Api.cuGraphLaunch(Replayed, Handle);
   Gpu.Kernels.passFault(Handle, {Shared.Slot, MaxEpoch}, *Slot, Epoch, true);
@@ -299,13 +322,8 @@ void CudaStream::wait() {
   Guard.lock();
   if (Changes != Before)
     return;
-  Retired.clear();
   LastEvent.reset();
-  if (SlotUsed && !Slot->hasFault(MaxEpoch))
-    EpochUsed = SlotUsed = false;
-  std::erase_if(Inherited.Sources, [](const FaultHistory::Source &Each) {
-    return !Each.Slot->hasFault(Each.LastEpoch);
-  });
+  forgetHarmless();
 }
 
 void CudaStream::call(std::shared_ptr<HostCall> Function) {

@@ -19,6 +19,8 @@ struct Capture {
 
   const SlotRef Slot;
   std::vector<std::shared_ptr<QueuedCall>> Calls;
+  /// Whether any of the graph's kernels can.
+  std::atomic<bool> CanFault = false;
 };
 
 class CudaStream final : public Stream {
@@ -55,6 +57,7 @@ public:
 private:
   /// What the hidden parameters of a kernel are made from.
   struct Ticket {
+    /// Null for a kernel that neither reads nor writes it.
     Address State;
     /// To be merged into the tag.
     std::uint64_t TagBits;
@@ -71,7 +74,11 @@ private:
 
   /// Prepares for a kernel that is queued before `Order` is released. `StackBytes`, unless it is 0,
   /// is what the kernel is to find in its `StreamState`.
-  Ticket admitKernel(std::size_t StackBytes = 0);
+  Ticket admitKernel(bool Faultless, std::size_t StackBytes = 0);
+  /// Whether it is certain that no fault comes before this point.
+  bool isClean();
+  /// Once all the work that could fault is known to be done: forgets what did not.
+  void forgetHarmless();
   /// Makes the slot hold all faults that the stream comes after.
   void absorb();
   /// The faults that come before this point, and none after it.

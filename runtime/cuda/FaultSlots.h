@@ -8,6 +8,9 @@
 // known by a slot and an epoch, at no cost on the GPU, and a later fault in that slot is not the
 // event's. A stream that waits for the event only notes the pair. Before its own next kernel it
 // runs a small one that takes the fault over.
+//
+// A stream is clean while nothing that it comes after can have faulted. A kernel that is launched
+// then is told not to read the flag, and one that cannot fault itself needs no slot at all.
 #pragma once
 
 #include "runtime/Abi.h"

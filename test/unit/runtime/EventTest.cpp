@@ -110,10 +110,63 @@ PROCESS_TEST_PRINTING(Events, AFaultThatNobodyAwaitsIsPrintedOnce,
   P.launch(Second);
 }
 
+PROCESS_TEST(Events, SayWhenAKernelNeedNotLookForAFault) {
+  std::vector<bool> Told;
+  Program &Risky = gpuProgram(
+      0, [&](void *const *Arguments) { Told.push_back(tagOf(Arguments) & abi::NoFaultBefore); });
+  Program &Safe = Program::make();
+  Safe.Kernel.Faultless = 1;
+  stream First, Second;
+  const auto Outcome = [&] {
+    First.sync();
+    Second.sync();
+    return std::exchange(Told, {});
+  };
+
+  for (Program *Each : {&Safe, &Safe, &Risky, &Safe, &Risky})
+    Each->launch(First);
+  EXPECT_THAT(Outcome(), ElementsAre(true, true, true, false, false));
+
+  Safe.launch(First);
+  Second.wait(First.record());
+  Safe.launch(Second);
+  EXPECT_THAT(Outcome(), ElementsAre(true, true));
+  EXPECT_EQ(state().BuiltinLaunches, 0U);
+
+  Risky.launch(First);
+  Second.wait(First.record());
+  Safe.launch(Second);
+  EXPECT_THAT(Outcome(), ElementsAre(true, false));
+
+  // An event that is done vouches for the work before it, and for no other.
+  Risky.launch(First);
+  First.record().sync();
+  Risky.launch(First);
+  const event Early = First.record();
+  Risky.launch(First);
+  Early.sync();
+  Safe.launch(First);
+  EXPECT_THAT(Outcome(), ElementsAre(true, true, false, false));
+
+  // A graph may be replayed behind anything.
+  const auto Lent = reinterpret_cast<rt::cuda::StreamHandle>(First.native_handle());
+  const rt::cuda::Driver &Api = gpu().Api;
+  rt::cuda::GraphHandle Graph = nullptr;
+  rt::cuda::GraphExecHandle Exec = nullptr;
+  Api.cuStreamBeginCapture(Lent, rt::cuda::CaptureMode::Global);
+  Safe.launch(First);
+  Api.cuStreamEndCapture(Lent, &Graph);
+  Api.cuGraphInstantiateWithFlags(&Exec, Graph, 0);
+  Api.cuGraphLaunch(Exec, Lent);
+  EXPECT_THAT(Outcome(), ElementsAre(false));
+  Api.cuGraphExecDestroy(Exec);
+  Api.cuGraphDestroy(Graph);
+}
+
 /// Random work on several streams, beside a model that knows only who comes after a fault.
 PROCESS_TEST(Events, AgreeWithAModel) {
   constexpr int Count = 20;
-  Program &P = increment();
+  Program &P = increment(), &Faultless = faultlessIncrement();
   std::mt19937 Random(1);
   std::vector<stream> Streams(Count);
   std::vector<buffer<int>> Ran;
@@ -138,7 +191,7 @@ PROCESS_TEST(Events, AgreeWithAModel) {
     } else if (Choice < 4) {
       Check(Index);
     } else if (Choice < 1300 && Index != Count - 1) {
-      P.launch(Streams[Index], {}, None, Ran[Index]);
+      (Choice % 2 || Step / 3000 % 2 ? Faultless : P).launch(Streams[Index], {}, None, Ran[Index]);
       Expected[Index] += !Faulted[Index];
     } else if (Choice < 2400) {
       Event = Streams[Index].record();
@@ -302,6 +355,16 @@ PROCESS_TEST(Graphs, AreSkippedAndPassOnTheirFaults) {
   backEnd(S).launchGraph(Good.get(), *Shared);
   EXPECT_THAT(Data.to_vector(S), ElementsAre(2));
   EXPECT_EQ(Calls, 2);
+
+  // A graph that cannot fault is launched alone, unless it may come after a fault.
+  Shared->CanFault = false;
+  const unsigned Builtins = state().BuiltinLaunches;
+  backEnd(S).launchGraph(Good.get(), *Shared);
+  EXPECT_EQ(state().BuiltinLaunches, Builtins);
+  P.launch(S);
+  backEnd(S).launchGraph(Good.get(), *Shared);
+  EXPECT_ERROR(fault, "a.cpp:12", S.sync());
+  EXPECT_THAT(Data.to_vector(S), ElementsAre(3));
 }
 
 //===--- Other libraries' streams ---===//
@@ -355,6 +418,8 @@ PROCESS_TEST(Lending, SurvivesTheirCapture) {
   EXPECT_ERROR(invalid_argument, "capturing a graph", S.sync());
   EXPECT_ERROR(invalid_argument, "capturing a graph", buffer<int>::zeroed(S, 1));
   EXPECT_ERROR(invalid_argument, "graph was captured", S.record().sync());
+  stream Other;
+  EXPECT_ERROR(out_of_memory, "no room", buffer<char>::uninitialized(Other, state().MemoryBytes));
   rt::cuda::GraphHandle Graph = nullptr;
   ASSERT_EQ(Api.cuStreamEndCapture(Lent, &Graph), Result::Success);
   rt::cuda::GraphExecHandle Exec = nullptr;
