@@ -25,6 +25,8 @@ const char *findFunctions(Driver &Api, void *Library) {
       Missing = Symbol;
   };
 #define CXO_CUDA_FUNCTION(Name, Suffix, Parameters) Find(Api.Name, #Name #Suffix);
+#define CXO_CUDA_OPTIONAL(Name, Suffix, Parameters)                                                \
+  Api.Name = reinterpret_cast<decltype(Api.Name)>(::dlsym(Library, #Name #Suffix));
 #include "runtime/cuda/Functions.def"
   return Missing;
 }
@@ -104,6 +106,8 @@ bool isFatal(Result Error) {
   case Result::InvalidPc:
   case Result::LaunchFailed:
   case Result::TensorMemoryLeak:
+  case Result::MpsClientTerminated:
+  case Result::ExternalDevice:
     return true;
   default:
     return false;

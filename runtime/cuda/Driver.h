@@ -35,8 +35,10 @@ enum class Result : int {
   LaunchFailed = 719,
   CooperativeLaunchTooLarge = 720,
   TensorMemoryLeak = 721,
+  MpsClientTerminated = 810,
   StreamCaptureImplicit = 906,
   GraphExecUpdateFailure = 910,
+  ExternalDevice = 911,
   InvalidClusterSize = 912,
 };
 

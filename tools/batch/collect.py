@@ -19,7 +19,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 # What a GPU machine has of its own.
-ASSUMED = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|cu\w+|nv.+))\.so")
+ASSUMED = re.compile(
+    r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|cu\w+|nv.+|nccl|mpi|open-\w+))\.so"
+)
 
 
 def libraries(program: Path, environment: Mapping[str, str]) -> list[tuple[str, Path]]:

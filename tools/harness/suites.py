@@ -21,6 +21,13 @@ ALL: list[Suite] = [
         nvcc_flags=["-lcuda"],
     ),
     Programs("soak", "A million lazy operations from 8 threads", ["soak.cpp"], {}, unit="total"),
+    Programs(
+        "runtime",
+        "Launches and pinned copies beside the raw driver",
+        ["runtime.cpp"],
+        targets={"launch": 1 / 1.1, "copy": 0.98},
+        unit="µs",
+    ),
     Checks(),
     LocalScript("cpu", "The CPU device beside threaded loops", ["tools/bench-cpu"]),
     LocalScript("compile-cases", "Compiling beside Clang", ["tools/bench-compile", "cases"]),

@@ -13,3 +13,42 @@ if(CXO_CUDA_HEADERS)
   set_source_files_properties(DeclarationsTest.cpp PROPERTIES
     COMPILE_OPTIONS "-isystem;${CXO_CUDA_HEADERS}")
 endif()
+
+# The same tests under the sanitizers, each with a runtime and a fake driver of its own. They are
+# not optimised, which builds them several times faster.
+option(CXO_SANITIZED_TESTS "Build the runtime's tests under ASan and TSan too" OFF)
+if(NOT CXO_SANITIZED_TESTS OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  return()
+endif()
+get_target_property(runtime_sources cxo_rt SOURCES)
+list(FILTER runtime_sources EXCLUDE REGEX /cpu/sanitizer/)
+get_target_property(test_sources runtime_tests SOURCES)
+list(FILTER test_sources EXCLUDE REGEX DeclarationsTest)
+find_package(Boost CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+function(add_sanitized_tests name checks)
+  set(options -fsanitize=${checks} -fno-sanitize-recover=all)
+  add_library(fake_cuda_${name} SHARED ${fake_sources})
+  target_include_directories(fake_cuda_${name}
+    PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+  target_compile_options(fake_cuda_${name} PUBLIC ${options} -O0 -gline-tables-only)
+  target_link_options(fake_cuda_${name} PUBLIC ${options})
+  set_target_properties(fake_cuda_${name} PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake_${name}")
+
+  add_executable(runtime_${name}_tests ${test_sources} ${runtime_sources})
+  target_compile_definitions(runtime_${name}_tests PRIVATE "CXO_VERSION=\"${PROJECT_VERSION}\"")
+  target_precompile_headers(runtime_${name}_tests PRIVATE
+    <algorithm> <atomic> <chrono> <condition_variable> <deque> <functional> <map> <memory> <mutex>
+    <optional> <span> <string> <thread> <vector> <gmock/gmock.h>)
+  target_link_libraries(runtime_${name}_tests PRIVATE fake_cuda_${name} Boost::headers
+    Threads::Threads ${CMAKE_DL_LIBS} GTest::gmock GTest::gtest_main)
+  # clang-tidy would check each file once more for each build.
+  set_target_properties(fake_cuda_${name} runtime_${name}_tests PROPERTIES
+    EXPORT_COMPILE_COMMANDS OFF)
+  gtest_discover_tests(runtime_${name}_tests TEST_PREFIX runtime_${name}. DISCOVERY_TIMEOUT 60)
+endfunction()
+
+add_sanitized_tests(asan address,undefined)
+add_sanitized_tests(tsan thread)

@@ -41,6 +41,8 @@ TEST(Declarations, Constants) {
   EXPECT_SAME(Result::InvalidAddressSpace, CUDA_ERROR_INVALID_ADDRESS_SPACE);
   EXPECT_SAME(Result::InvalidPc, CUDA_ERROR_INVALID_PC);
   EXPECT_SAME(Result::LaunchFailed, CUDA_ERROR_LAUNCH_FAILED);
+  EXPECT_SAME(Result::MpsClientTerminated, CUDA_ERROR_MPS_CLIENT_TERMINATED);
+  EXPECT_SAME(Result::ExternalDevice, CUDA_ERROR_EXTERNAL_DEVICE);
   EXPECT_SAME(Result::CooperativeLaunchTooLarge, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
   EXPECT_SAME(Result::InvalidClusterSize, CUDA_ERROR_INVALID_CLUSTER_SIZE);
   EXPECT_SAME(DeviceAttribute::MaxThreadsPerBlock, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -164,6 +166,9 @@ TEST(Declarations, Functions) {
   EXPECT_TRUE(alike(static_cast<std::add_pointer_t<Result Parameters>>(nullptr),                   \
                     static_cast<decltype(&::Name)>(nullptr)))                                      \
       << #Name;
+#if CUDA_VERSION < 12040
+#define CXO_CUDA_OPTIONAL(Name, Suffix, Parameters)
+#endif
 #include "runtime/cuda/Functions.def"
 }
 

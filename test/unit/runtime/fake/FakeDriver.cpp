@@ -263,6 +263,29 @@ Result cuModuleGetFunction(FunctionHandle *Function, ModuleHandle Module, const 
     return Result::Success;
   });
 }
+Result cuModuleGetFunctionCount(unsigned *Count, ModuleHandle) {
+  return callInContext(__func__, [&] { *Count = state().Kernels.size(); });
+}
+Result cuModuleEnumerateFunctions(FunctionHandle *Functions, unsigned, ModuleHandle Module) {
+  return callInContext(__func__, [&] {
+    for (const auto &[Name, Described] : state().Kernels) {
+      *Functions = &Module->Functions[Name];
+      (*Functions++)->Name = Name;
+    }
+  });
+}
+Result cuFuncGetName(const char **Name, FunctionHandle Function) {
+  return callInContext(__func__, [&] { *Name = Function->Name.c_str(); });
+}
+Result cuFuncGetParamInfo(FunctionHandle Function, std::size_t Index, std::size_t *,
+                          std::size_t *Size) {
+  return callInContext(__func__, [&] {
+    if (Index >= Function->ParamSizes.size())
+      return Result::InvalidValue;
+    *Size = Function->ParamSizes[Index];
+    return Result::Success;
+  });
+}
 Result cuModuleGetGlobal_v2(Address *Memory, std::size_t *Size, ModuleHandle Module,
                             const char *Name) {
   return callInContext(__func__, [&] {

@@ -37,7 +37,8 @@ Result finish(EventHandle Event) {
 } // namespace
 
 Result cxo::fake::enqueue(StreamHandle Stream, std::function<void()> Work) {
-  if (!Stream || Stream->Context != currentContext())
+  Stream = orDefault(Stream);
+  if (Stream->Context != currentContext())
     return InvalidHandle;
   if (Stream->Capture) {
     Stream->Capture->Steps.push_back(std::move(Work));
@@ -65,7 +66,7 @@ Result cuStreamCreateWithPriority(StreamHandle *Stream, unsigned, int Priority) 
   });
 }
 Result cuStreamGetCtx(StreamHandle Stream, ContextHandle *Context) {
-  return callInContext(__func__, [&] { *Context = Stream->Context; });
+  return callInContext(__func__, [&] { *Context = Stream ? Stream->Context : currentContext(); });
 }
 Result cuStreamDestroy_v2(StreamHandle Stream) {
   return callInContext(__func__, [&] {
@@ -115,6 +116,7 @@ Result cuEventDestroy_v2(EventHandle) {
 }
 Result cuEventRecord(EventHandle Event, StreamHandle Stream) {
   return callInContext(__func__, [&] {
+    Stream = orDefault(Stream);
     require(Stream->Context, "event on a destroyed stream");
     *Event = {Event->Timed, Stream, Stream->Queued, Stream->Capture};
   });
@@ -167,6 +169,7 @@ Result cuStreamEndCapture(StreamHandle Stream, GraphHandle *Graph) {
 Result cuStreamIsCapturing(StreamHandle Stream, CaptureStatus *Status) {
   return call(__func__, [&] {
     using enum CaptureStatus;
+    Stream = orDefault(Stream);
     require(Stream->Context, "question about a destroyed stream");
     *Status = !Stream->Capture ? None : Stream->Capture->Spoilt ? Invalidated : Active;
   });

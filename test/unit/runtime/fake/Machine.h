@@ -36,6 +36,7 @@ struct OpaqueEvent {
 
 struct OpaqueFunction : fake::Kernel {
   bool Builtin = false;
+  std::string Name = {};
 };
 
 struct OpaqueModule {
@@ -62,7 +63,8 @@ struct Machine {
   bool ShutDown = false;
   std::array<OpaqueContext, 8> Contexts;
   OpaquePool Pool;
-  std::deque<OpaqueStream> Streams;
+  /// The first is the legacy default stream, which belongs to the first GPU.
+  std::deque<OpaqueStream> Streams = {{Contexts.data()}};
   std::deque<OpaqueEvent> Events;
   std::deque<OpaqueModule> Modules;
   /// Addresses are never reused, so that a stale one stays stale.
@@ -80,6 +82,9 @@ void require(bool Condition, const char *Misuse);
 /// The memory, which must be allocated.
 void *reach(Address Start, std::size_t Size);
 Result allocate(Address *Memory, std::size_t Size);
+inline StreamHandle orDefault(StreamHandle Stream) {
+  return Stream ? Stream : &machine().Streams.front();
+}
 Result enqueue(StreamHandle Stream, std::function<void()> Work);
 /// The body of one of the runtime's own kernels, or nothing.
 Kernel builtin(std::string_view Name);
