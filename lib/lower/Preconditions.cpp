@@ -24,6 +24,8 @@ namespace cxo {
 namespace {
 
 constexpr StringLiteral Primitive = "__cxo_precondition";
+/// Returns its first argument. If that is false, the test ends with the second as its result.
+constexpr StringLiteral Defined = "__cxo_defined";
 constexpr unsigned DeepestCalls = 16;
 
 bool isPrecondition(const Instruction &I) { return calleeName(I) == Primitive; }
@@ -90,6 +92,58 @@ void cutAfterLast(Function &Test) {
     returnBefore(Last == Block.rend() ? *Block.getFirstNonPHIIt() : *Last->getNextNode(), 0);
   }
   removeUnreachableBlocks(Test);
+}
+
+/// The nearest precondition that `I` may be computed for, or null.
+const Instruction *preconditionAfter(const Instruction &I) {
+  SetVector<const Instruction *> Starts;
+  Starts.insert(&I);
+  for (std::size_t Next = 0; Next < Starts.size(); ++Next) {
+    for (const Instruction *At = Starts[Next]; At; At = At->getNextNode())
+      if (isPrecondition(*At))
+        return At;
+    for (const BasicBlock *After : successors(Starts[Next]->getParent()))
+      Starts.insert(&After->front());
+  }
+  return nullptr;
+}
+
+/// A division by zero, or one that overflows, would kill the host, so its precondition must fail
+/// first. The mark has no effects yet, and goes with a division that no precondition needs.
+void markDivisions(Function &Test, const DenseMap<const Value *, unsigned> &Sites) {
+  for (Instruction &I : instructions(Test)) {
+    if (!I.isIntDivRem() || isSafeToSpeculativelyExecute(&I))
+      continue;
+    IRBuilder<> B(&I);
+    Type *Number = I.getType();
+    Value *Divisor = I.getOperand(1), *Wrong = B.CreateIsNull(Divisor);
+    if (I.getOpcode() == Instruction::SDiv || I.getOpcode() == Instruction::SRem) {
+      Value *Least =
+          ConstantInt::get(Number, APInt::getSignedMinValue(Number->getScalarSizeInBits()));
+      Wrong = B.CreateOr(Wrong, B.CreateAnd(B.CreateICmpEQ(I.getOperand(0), Least),
+                                            B.CreateIsNull(B.CreateNot(Divisor))));
+    }
+    const Instruction *For = preconditionAfter(I);
+    CallInst *Mark = emitCall(B, Defined, B.getInt1Ty(),
+                              {B.CreateNot(Number->isVectorTy() ? B.CreateOrReduce(Wrong) : Wrong),
+                               B.getInt32(For ? Sites.lookup(For->getOperand(1)) + 1 : 0)});
+    Mark->getCalledFunction()->setDoesNotAccessMemory();
+    Mark->getCalledFunction()->setWillReturn();
+    Mark->getCalledFunction()->setDoesNotThrow();
+    I.setOperand(1, B.CreateSelect(Mark, Divisor, ConstantInt::get(Number, 1)));
+  }
+}
+
+void guardDivisions(Module &Tests) {
+  for (CallBase *Mark : callsOf(Tests, Defined)) {
+    IRBuilder<> B(Mark);
+    Instruction *End = SplitBlockAndInsertIfThen(B.CreateNot(Mark->getArgOperand(0)), Mark, true);
+    IRBuilder<>(End).CreateRet(Mark->getArgOperand(1));
+    End->eraseFromParent();
+    replaceAndErase(*Mark, B.getTrue());
+  }
+  if (Function *Unused = Tests.getFunction(Defined))
+    Unused->eraseFromParent();
 }
 
 /// Gives the primitives the meaning that they have on the CPU device.
@@ -172,6 +226,7 @@ std::unique_ptr<Module> separate(Module &M, ArrayRef<Function *> Tests, const Un
   runLlvmPasses(*Own, U,
                 "function(simplifycfg,sroa,sccp,simplifycfg,instcombine<no-verify-fixpoint>,adce,"
                 "simplifycfg),globaldce");
+  guardDivisions(*Own);
   return Own;
 }
 
@@ -235,6 +290,7 @@ void liftPreconditions(Module &M, Unit &U) {
     inlineCalls(Test, [&](const Function &F) { return Stating.contains(&F); });
     cutAfterLast(Test);
     inlineCalls(Test, [](const Function &) { return true; });
+    markDivisions(Test, Sites);
     lowerPrimitives(Test, Sites);
   }
   U.LaunchCode.push_back(separate(M, Tests, U));

@@ -33,6 +33,14 @@ template <class T>
     out[0] = in[0] + 1;
 }
 
+[[cxo::kernel]] void divides(cxo::slice<int> out, int n, int by, unsigned unrelated) {
+  const unsigned row = cxo::thread::id().x / unrelated;
+  cxo::precondition(n != 0, "first");
+  cxo::precondition(n % by == 0, "second");
+  cxo::precondition(out.size() / unrelated > 0, "third");
+  out[row] = n / by;
+}
+
 int main() {
   cxo::stream s;
   const auto three = cxo::buffer<int>::from_host(s, {3, 0, 0, 5});
@@ -84,4 +92,14 @@ int main() {
   // CHECK: all: 6 6 6 9.
   cxo::launch(s, {}, all, b);
   show("all", s, b);
+
+  // CHECK: by zero: cannot launch {{.*}} does not hold: second
+  attempt("by zero", s, [&] { cxo::launch<divides>(s, {}, b, 6, 0, 1); });
+  // CHECK: overflow: cannot launch {{.*}} does not hold: second
+  attempt("overflow", s, [&] { cxo::launch<divides>(s, {}, b, -2147483647 - 1, -1, 1); });
+  // CHECK: later: cannot launch {{.*}} does not hold: third
+  attempt("later", s, [&] { cxo::launch<divides>(s, {}, b, 6, 3, 0); });
+  // CHECK: divides: -2 6 6 9.
+  cxo::launch<divides>(s, {}, b, 6, -3, 1);
+  show("divides", s, b);
 }
