@@ -40,9 +40,12 @@ bool mustRun(const Instruction &I) {
 bool communicates(const Instruction &I) { return I.isVolatile() || I.isAtomic(); }
 
 std::string textOf(const Value *Pointer) {
-  const StringRef Text = constantText(Pointer).value_or("");
-  // A format's conversions would show unfilled.
-  return Text.take_front(LongestDetail).split('%').first.rtrim(" :=([").trim().str();
+  const StringRef Whole = constantText(Pointer).value_or("");
+  // A format's conversions would show unfilled, and so would an aside that holds one.
+  StringRef Text = Whole.take_front(LongestDetail).split('%').first;
+  if (Whole.drop_front(Text.size()).starts_with('%') && Text.count('(') > Text.count(')'))
+    Text = Text.rsplit('(').first;
+  return Text.rtrim(" :=([").trim().str();
 }
 
 /// The first literal on the way to `Fault` that reads like a message.

@@ -19,7 +19,7 @@ int throws(unsigned n) {
   return 1;
 }
 
-// CHECK: library: {{.*}}errors.cpp:[[@LINE+1]] {{.*}}: threw std::out_of_range
+// CHECK: library: {{.*}}errors.cpp:[[@LINE+1]] {{.*}}: threw std::out_of_range: vector::_M_range_check: __n.{{$}}
 int library(unsigned n) { return std::vector<int>(3).at(n + 3); }
 
 int asserts(unsigned n) {
