@@ -39,6 +39,31 @@ const FunctionDecl *callOperatorOf(const CXXRecordDecl &Closure) {
   return Found.isSingleResult() ? Found.front()->getAsFunction() : nullptr;
 }
 
+/// Whether `Class` is one of cxo's called `Name`, or derives from one.
+bool isCxoClass(const CXXRecordDecl *Class, StringRef Name) {
+  if (!Class)
+    return false;
+  if (Class->getIdentifier() && Class->getName() == Name)
+    return StringRef(Class->getQualifiedNameAsString()).starts_with("cxo::");
+  return Class->hasDefinition() && any_of(Class->bases(), [&](const CXXBaseSpecifier &Base) {
+           return isCxoClass(Base.getType()->getAsCXXRecordDecl(), Name);
+         });
+}
+
+/// What to do instead of passing a `Type`, by value or by reference: `Usual`, for most types.
+StringRef adviceFor(QualType Type, StringRef Usual) {
+  const CXXRecordDecl *Class = Type.getNonReferenceType()->getAsCXXRecordDecl();
+  if (isCxoClass(Class, "owned_array") || isCxoClass(Class, "buffer"))
+    return "a buffer stays on the host; take a cxo::slice parameter, and pass the buffer to the "
+           "launch";
+  if (isCxoClass(Class, "thread_index") || isCxoClass(Class, "strided_index"))
+    return "each thread gets its own index inside the kernel, as from cxo::thread::index_1d()";
+  if (Class && Class->hasDefinition() && Class->isInStdNamespace() && Class->getIdentifier() &&
+      is_contained({"pair", "tuple"}, Class->getName()))
+    return "pass its members one by one, or in a struct";
+  return Usual;
+}
+
 /// A parameter, or something inside one.
 struct Part {
   QualType Type;
@@ -126,15 +151,16 @@ private:
     if (Type->isReferenceType()) {
       error(Where, "kernel parameter '%0' is a reference, which would point into the host's memory")
           << Name << Param->getSourceRange();
-      reportNote(Context, {}, "take it by value, or take a cxo::slice of a cxo::buffer");
+      reportNote(Context, {}, "%0")
+          << adviceFor(Type, "take it by value, or take a cxo::slice of a cxo::buffer");
       return;
     }
     if (!Type.isTriviallyCopyableType(Context)) {
       error(Where, "kernel parameter '%0' has type %1, which is not trivially copyable")
           << Name << Type << Param->getSourceRange();
-      reportNote(Context, {},
-                 "arguments reach the device as bytes; put a container's elements in a "
-                 "cxo::buffer and take a cxo::slice");
+      reportNote(Context, {}, "%0")
+          << adviceFor(Type, "arguments reach the device as bytes; put a container's elements in a "
+                             "cxo::buffer and take a cxo::slice");
       return;
     }
 
@@ -299,11 +325,19 @@ private:
                            "follow one into the host's memory")
           << Address.Name << Address.BlameType << Info.Name;
     reportNote(Context, {},
-               "%select{use a cxo::slice|capture it by value|capture '*this', or copies of the "
-               "members}0; if the device can reach the address, vouch for it with cxo::trusted")
-        << (Address.BlameType->isReferenceType()        ? 1
-            : StringRef(Address.Name).ends_with("this") ? 2
-                                                        : 0);
+               "%0; if the device can reach the address, vouch for it with cxo::trusted")
+        << adviceForAddress(Address);
+  }
+
+  StringRef adviceForAddress(const Part &Address) const {
+    if (!Address.BlameType->isReferenceType())
+      return Address.Name == "this" || StringRef(Address.Name).ends_with(".this")
+                 ? "capture '*this', or copies of the members"
+                 : "use a cxo::slice";
+    const QualType Target = Address.BlameType.getNonReferenceType();
+    if (Target->isIncompleteType() || Target.isTriviallyCopyConstructibleType(Context))
+      return "capture it by value";
+    return adviceFor(Target, "put its data in a cxo::buffer, and take a cxo::slice");
   }
 
   const FunctionDecl &Kernel;
