@@ -76,6 +76,24 @@ template <bool AtReader> [[cxo::kernel]] void last_block(bool bug, slice<int> da
 // CHECK: atomics.cpp:[[@LINE-5]]: error: racecheck: read {{.*}} races with a write
 // CHECK-NEXT: note: in kernel 'last_block<true>', block (7, 0, 0)
 
+// The same, where each thread fences its own writes before the barrier.
+template <bool TooEarly> [[cxo::kernel]] void fence_first(bool bug, slice<int> data) {
+  if (TooEarly)
+    cxo::fence();
+  data[1 + my_block() * 4 + me()] = 1;
+  if (!bug || (!TooEarly && me() == 0))
+    cxo::fence();
+  cxo::block::sync();
+  if (me() == 0 && atomic_ref(data[0]).fetch_add(1, relaxed) == 7) {
+    cxo::fence();
+    data[40] = data[2] + data[7];
+  }
+}
+// CHECK: atomics.cpp:[[@LINE-3]]: error: racecheck: read {{.*}} races with a write
+// CHECK-NEXT: note: in kernel 'fence_first<false>'
+// CHECK: atomics.cpp:[[@LINE-5]]: error: racecheck: read {{.*}} races with a write
+// CHECK-NEXT: note: in kernel 'fence_first<true>'
+
 // A fence for the block acquires from its own block, whatever the scope of the release.
 [[cxo::kernel]] void narrow_acquire(bool bug, slice<int> data) {
   if (my_block() == 0 && me() == 0) {
@@ -126,7 +144,7 @@ template <bool AtReader> [[cxo::kernel]] void last_block(bool bug, slice<int> da
 // CHECK: atomics.cpp:[[@LINE-2]]: error: racecheck: write {{.*}} a block of the device heap races with a read
 // CHECK: atomics.cpp:[[@LINE-5]]: note: the other read
 
-// CHECK: cxo: the sanitizer found 11 errors
+// CHECK: cxo: the sanitizer found 13 errors
 
 int main(int argc, char **) {
   Planted test(argc);
@@ -137,6 +155,8 @@ int main(int argc, char **) {
   test.on_zeros<spin_lock>(100, 100);
   test.on_zeros<last_block<false>>(8, 4);
   test.on_zeros<last_block<true>>(8, 4);
+  test.on_zeros<fence_first<false>>(8, 4);
+  test.on_zeros<fence_first<true>>(8, 4);
   test.on_zeros<narrow_acquire>(2, 2);
   test.on_zeros<after_release>(1, 2);
   test.on_zeros<plain_spin>(1, 2);

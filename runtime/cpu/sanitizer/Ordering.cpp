@@ -16,6 +16,7 @@ void learn(Clock &Known, const Clock &More) { Known = join(Known, More); }
 void Phase::absorb(Phase &Other) {
   Arrivals.insert(Arrivals.end(), Other.Arrivals.begin(), Other.Arrivals.end());
   Other.Arrivals.clear();
+  learn(Fenced, std::exchange(Other.Fenced, {}));
 }
 
 ThreadRange Ordering::rangeOf(ThreadNumber Member, scope Within) const {
@@ -27,6 +28,7 @@ ThreadRange Ordering::rangeOf(ThreadNumber Member, scope Within) const {
 
 void Ordering::arrive(Phase &At, const ThreadOrder &Self, bool Releases) {
   assert(!At.Outcome && "the phase has ended");
+  learn(At.Fenced, Self.Fenced[indexOf(scope::device)]);
   if (Releases)
     At.Arrivals.push_back({&Self, Now++, Self.Known});
   else
@@ -39,6 +41,9 @@ void Ordering::leave(Phase &Ended, ThreadOrder &Self) {
   if (!Ended.LastToLeave || Ended.LastToLeave->first != Self.Known)
     Ended.LastToLeave = {Self.Known, join(Self.Known, outcome(Ended))};
   Self.Known = Ended.LastToLeave->second;
+  // Every thread fences, the block meets, and one thread tells the other blocks with a relaxed
+  // atomic. The PTX memory model orders that through the total order of `fence.sc`.
+  learn(Self.Fenced[indexOf(scope::device)], Ended.Fenced);
 }
 
 const Clock &Ordering::outcome(Phase &Ended) {

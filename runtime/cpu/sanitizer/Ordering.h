@@ -21,7 +21,8 @@ struct ThreadOrder {
   ThreadNumber Number = 0;
   Time LastAccess = 0;
   Clock Known;
-  /// What its fences have released, for its later atomic writes to carry.
+  /// What its fences have released, for its later atomic writes to carry. For the device's scope,
+  /// those of the threads that it has since met at a barrier count too.
   Offer Fenced;
   /// What its atomic reads have come across, for a later fence to acquire.
   Offer Seen;
@@ -50,6 +51,8 @@ private:
   };
   std::vector<Arrival> Arrivals;
   std::optional<Clock> Outcome;
+  /// What the arrivals' fences have released to the device.
+  Clock Fenced;
   /// What the last thread to leave knew before and after. Most threads know the same.
   std::optional<std::pair<Clock, Clock>> LastToLeave;
 };
