@@ -88,6 +88,9 @@ public:
     return data()[r * stride() + c];
   }
 
+  CXO_REFUSED("a matrix_view takes a row and a column; write m(row, column) or m.row(row)")
+  slice<T> operator[](detail::other_index) const;
+
   // These two fault, or on the host throw, unless the part is within this view.
   CXO_INLINE constexpr slice<T> row(std::size_t r) const {
     if (r >= rows()) [[unlikely]]
@@ -174,8 +177,15 @@ public:
     return this->whole_(index.row(), index.col());
   }
 
+  // No check: a matrix that ends before this thread's element is undefined behaviour.
+  CXO_INLINE T &unchecked(const thread_index<planar<>> &index) const noexcept {
+    return this->whole_.unchecked(index.row(), index.col());
+  }
+
   CXO_OWN_INDEX_2D T *get(detail::other_index) const;
   CXO_OWN_INDEX_2D T &operator[](detail::other_index) const;
+  CXO_OWN_INDEX_2D T &operator()(detail::other_index, detail::other_index) const;
+  CXO_OWN_INDEX_2D T &unchecked(detail::other_index) const;
 };
 
 template <class T, std::size_t Rows, std::size_t Cols, std::size_t Width>
@@ -199,6 +209,8 @@ public:
   }
 
   CXO_OWN_INDEX_2D matrix_view<T> tile(detail::other_index) const;
+  CXO_REFUSED("this disjoint_slice gives each thread a tile; write tile(index)(row, column)")
+  T &operator[](detail::other_index) const;
 };
 
 #undef CXO_OWN_INDEX_2D

@@ -30,8 +30,11 @@ namespace detail {
 // Checks that the `count` places from `first` on are among `size`.
 CXO_INLINE constexpr void check_part(const char *what, std::size_t first, std::size_t count,
                                      std::size_t size) {
-  if (first > size || count > size - first) [[unlikely]]
-    misfit(site_kind::bounds, what, first > size ? first : first + count - 1, size);
+  if (first > size || count > size - first) [[unlikely]] {
+    // With a negative count, the last place would wrap around to one that is in bounds.
+    const std::size_t last = first + count - 1;
+    misfit(site_kind::bounds, what, first > size ? first : last < first ? count : last, size);
+  }
 }
 
 CXO_INLINE constexpr std::size_t least(std::size_t a, std::size_t b) noexcept {
@@ -142,8 +145,14 @@ public:
     return whole_[index.get()];
   }
 
+  // No check: a slice that ends before this thread's element is undefined behaviour.
+  CXO_INLINE T &unchecked(const detail::linear_index auto &index) const noexcept {
+    return whole_.unchecked(index.get());
+  }
+
   CXO_OWN_INDEX_1D T *get(detail::other_index) const;
   CXO_OWN_INDEX_1D T &operator[](detail::other_index) const;
+  CXO_OWN_INDEX_1D T &unchecked(detail::other_index) const;
 
 private:
   slice<T> whole_;
@@ -174,6 +183,8 @@ public:
   }
 
   CXO_OWN_INDEX_1D slice<T> tile(detail::other_index) const;
+  CXO_REFUSED("this disjoint_slice gives each thread a tile; write tile(index)[i]")
+  T &operator[](detail::other_index) const;
 
 private:
   slice<T> whole_;

@@ -47,6 +47,18 @@ void indices(cxo::disjoint_slice<int> line, cxo::disjoint_slice<int, cxo::linear
   tiles.tile(cxo::thread::index_2d());
   // expected-error@+1 {{takes the thread's own index, from cxo::thread::index_2d()}}
   plane[i] = 0;
+  // expected-error@+1 {{takes the thread's own index, from cxo::thread::index_2d()}}
+  plane(0, 0) = 0;
+  // expected-error@+1 {{takes the thread's own index, from cxo::thread::index_1d()}}
+  line.unchecked(0) = 0;
+  // expected-error@+1 {{takes the thread's own index, from cxo::thread::index_2d()}}
+  plane.unchecked(i) = 0;
+  // expected-error@+1 {{write tile(index)[i]}}
+  tiles[i] = 0;
+  // expected-error@+1 {{write tile(index)(row, column)}}
+  cxo::disjoint_slice<int, cxo::planar_tiles<2, 2>>()[cxo::thread::index_2d()] = 0;
+  // expected-error@+1 {{write m(row, column)}}
+  cxo::matrix_view<int>()[0][1] = 0;
   // expected-error@+1 {{no viable conversion}}
   const cxo::disjoint_slice<int> regrouped = tiles;
   // expected-error@+1 {{private constructor}}

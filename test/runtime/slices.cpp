@@ -58,10 +58,18 @@ int main() {
   attempt("overlap", s, [&] { cxo::launch<sum>(s, {}, c.subslice(1, 8), 0, 0, c.subslice(8, 2)); });
   // CHECK: in a kernel: kernel 'sum' faulted at {{.*}}slices.cpp:[[#]] {{.*}}: subslice: index 10 is out of bounds for size 10
   attempt("in a kernel", s, [&] { cxo::launch<sum>(s, {}, c, 8, 3, b); });
-  // CHECK: wrapping: kernel 'sum' faulted
+  // CHECK: wrapping: kernel 'sum' faulted {{.*}} index 18446744073709551615 is out of bounds
   attempt("wrapping", s, [&] { cxo::launch<sum>(s, {}, c, 2, ~std::size_t{0}, b); });
   // CHECK: on the host: subslice: index 11 is out of bounds for size 10
   attempt("on the host", s, [&] { c.subslice(11, 0); });
+  auto unchecked = [](cxo::disjoint_slice<int> line,
+                      cxo::disjoint_slice<int, cxo::planar<4>> plane) {
+    line.unchecked(cxo::thread::index_1d()) = 7;
+    plane.unchecked(cxo::thread::index_2d()) = 8;
+  };
+  cxo::launch(s, {.block = {3}}, unchecked, b.subslice(0, 4), b.subslice(4, 4));
+  // CHECK: unchecked: 7 7 7 2 8 8 8 0.
+  show("unchecked", s, b);
   // CHECK: negative: {{.*}}the count of a grid-stride loop is negative
   attempt("negative", s, [&] {
     auto fill = [](cxo::disjoint_slice<int> out) {
