@@ -11,7 +11,17 @@
 namespace cxo::detail {
 
 // A kernel and a closure are refused for the first of these that applies.
-enum class mismatch { none, not_callable, result, count, const_buffer, type, reference, copy };
+enum class mismatch {
+  none,
+  not_callable,
+  result,
+  count,
+  const_buffer,
+  array,
+  type,
+  reference,
+  copy
+};
 
 // A buffer also converts to a raw pointer, but only in a launch.
 template <class Arg, class Param>
@@ -43,6 +53,10 @@ template <class... Params> struct parameters {
   template <class... Args> static consteval mismatch check() {
     if constexpr (sizeof...(Args) != sizeof...(Params))
       return mismatch::count;
+    else if constexpr (((std::is_array_v<std::remove_reference_t<Args>> &&
+                         std::is_pointer_v<Params>) ||
+                        ...))
+      return mismatch::array;
     else if constexpr ((passable<Args, Params> && ...))
       return mismatch::none;
     else if constexpr ((passable_but_for_const<Args, Params> && ...))
