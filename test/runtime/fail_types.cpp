@@ -24,6 +24,11 @@ void launches(cxo::stream &s, const cxo::buffer<int> &in, cxo::buffer<int> &out,
   cxo::launch<copy>(s, {}, in, in);
   // expected-error@+1 {{a const buffer is passed}}
   cxo::launch(s, again, in, in);
+  const int table[2] = {};
+  // expected-error@+1 {{an array or a string literal would reach the kernel as a pointer}}
+  cxo::launch(s, {}, [](auto) {}, table);
+  // expected-error@+1 {{an array or a string literal}}
+  cxo::launch(s, {}, [](const char *) {}, "text");
   // expected-error@+1 {{name a function as cxo::launch<kernel>}}
   cxo::launch(s, {}, copy, in, out);
   // expected-error@+1 {{the template argument must be a function}}
