@@ -197,8 +197,12 @@ void lowerX86Residue(Module &M, Unit &) {
       refuseAsmGoto(*Jump);
     else if (Call->isInlineAsm())
       lowerAsm(*cast<CallInst>(Call), Sources);
-    else if (Call->getIntrinsicID() == Intrinsic::prefetch)
+    // An annotation, as [[cxo::may_alias]] leaves, would keep its variable in memory.
+    else if (is_contained({Intrinsic::prefetch, Intrinsic::var_annotation}, Call->getIntrinsicID()))
       Call->eraseFromParent();
+    else if (is_contained({Intrinsic::annotation, Intrinsic::ptr_annotation},
+                          Call->getIntrinsicID()))
+      replaceAndErase(*Call, Call->getArgOperand(0));
     else if (StringRef Name = calleeName(*Call); Name.consume_front("llvm.x86."))
       lowerIntrinsic(*cast<CallInst>(Call), Name);
   }

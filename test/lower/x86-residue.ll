@@ -27,3 +27,14 @@ define <4 x i32> @intrinsic(<8 x i16> %a) {
   %sums = call <4 x i32> @llvm.x86.sse2.pmadd.wd(<8 x i16> %a, <8 x i16> %a)
   ret <4 x i32> %sums
 }
+
+; CHECK-LABEL: @annotated(
+; CHECK-NEXT: %x = load i32, ptr %p
+; CHECK-NEXT: ret i32 %x
+define i32 @annotated(ptr %p) {
+  call void @llvm.var.annotation.p0.p0(ptr %p, ptr null, ptr null, i32 1, ptr null)
+  %field = call ptr @llvm.ptr.annotation.p0.p0(ptr %p, ptr null, ptr null, i32 1, ptr null)
+  %x = load i32, ptr %field
+  %y = call i32 @llvm.annotation.i32.p0(i32 %x, ptr null, ptr null, i32 1)
+  ret i32 %y
+}
