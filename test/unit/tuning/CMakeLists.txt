@@ -1,0 +1,1 @@
+cxo_add_unit_tests(tuning cxo_rt)
