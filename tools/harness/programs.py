@@ -46,11 +46,14 @@ class Programs(Suite):
             ]
         ]
 
-    def measure(self, folder: Path, peers: bool) -> Report:
+    def commands(self, folder: Path, peers: bool) -> list[Command]:
         programs = self.programs(folder, ".cpp") | (self.programs(folder, ".cu") if peers else {})
+        return [[program] for program in programs.values()]
+
+    def measure(self, folder: Path, peers: bool) -> Report:
         values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for program in list(programs.values()) * self.turns:
-            lines, right = run_on_gpu([program])
+        for command in self.commands(folder, peers) * self.turns:
+            lines, right = run_on_gpu(command)
             if not right or not lines:
                 return Report("A program failed, or gave a wrong result.\n", passed=False)
             for words in lines:

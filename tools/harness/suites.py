@@ -1,9 +1,12 @@
 """Every suite, in the order in which they run."""
 
 from .kernels import Kernels
+from .libraries import BesideLibrary
 from .programs import Programs
 from .scripts import Checks, LocalScript
 from .suite import Suite
+
+PEER_HEADERS = ["libraries/peers.h", "libraries/peer_support.cuh"]
 
 ALL: list[Suite] = [
     Kernels(),
@@ -27,6 +30,19 @@ ALL: list[Suite] = [
         ["runtime.cpp"],
         targets={"launch": 1 / 1.1, "copy": 0.98},
         unit="µs",
+    ),
+    BesideLibrary(
+        "algorithms",
+        "Transform, reduce and scan of 2^28 elements beside CUB",
+        ["libraries/algorithms.cpp", "libraries/cub.cu", *PEER_HEADERS],
+        targets={"transform": 0.97, "reduce": 0.97, "scan": 0.97},
+    ),
+    BesideLibrary(
+        "gemm",
+        "The fast-gemm example beside cuBLAS, in bfloat16; it needs sm_90a",
+        ["libraries/gemm.cpp", "libraries/cublas.cu", *PEER_HEADERS],
+        targets={"4096x": 0.95, "8192x": 0.95},
+        nvcc_flags=["-lcublas", "-lcublasLt"],
     ),
     Checks(),
     LocalScript("cpu", "The CPU device beside threaded loops", ["tools/bench-cpu"]),
