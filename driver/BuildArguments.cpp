@@ -27,6 +27,7 @@ void BuildArguments::declare(OptionTable &Table) {
 
 void BuildArguments::declareWithJobs(OptionTable &Table) {
   Table.flag("-v,--verbose", Request.Verbose, "Show each command, and why it runs");
+  Table.flag("--timings", Request.Timings, "Say where the build's time went");
   Table.number("-j,--jobs", Jobs, 1, 4096, "Run at most N commands at once");
   declare(Table);
 }

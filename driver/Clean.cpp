@@ -1,6 +1,8 @@
 // `cxo clean`.
 #include "BuildArguments.h"
+#include "cache/Cache.h"
 #include "support/Console.h"
+#include "support/Error.h"
 #include "support/Path.h"
 
 #include "llvm/Support/Path.h"
@@ -22,15 +24,27 @@ Expected<Project> enclosingFolders() {
   return Bare;
 }
 
+Error cleanCache() {
+  Expected<std::uint64_t> Bytes = cache::clear();
+  if (!Bytes)
+    return Bytes.takeError();
+  printStatus("Cleaned", displayPath(cantFail(cache::folder())) + ", which held " +
+                             Twine(divideCeil(*Bytes, 1U << 20)) + " MiB");
+  return Error::success();
+}
+
 class CleanCommand : public Subcommand {
 public:
   CleanCommand() : Subcommand("clean", "Remove what cxo has built, and nothing else") {}
 
   void declare(OptionTable &Table) override {
     Table.positional("WHAT", What, /*Required=*/false, WhatHelp);
+    Table.flag("--cache", Cache, "Empty the cache that all compilations share, and no more");
   }
 
   Error run() override {
+    if (Cache)
+      return What.empty() ? cleanCache() : usageError("'--cache' takes no project or target");
     Expected<Project> Opened = What.empty() ? enclosingFolders() : openProject(What);
     if (!Opened)
       return Opened.takeError();
@@ -44,6 +58,7 @@ public:
 
 private:
   std::string What;
+  bool Cache = false;
 };
 
 } // namespace

@@ -52,10 +52,14 @@ config.environment["PATH"] = os.pathsep.join(
     [config.llvm_tools_dir, os.environ["PATH"], str(user_cache / "cxo/cuda/bin")]
 )
 config.environment["CXO_DEVICE"] = "cpu"
+# What compilations cache is shared, since many tests start with the same includes.
+config.environment["CXO_CACHE_DIR"] = str(build / "cache")
+config.environment["CXO_CACHE_SIZE"] = "1G"
 for name in (
     "HOME",
     "CUDA_HOME",
     "CUDA_PATH",
+    "CXO_CACHE",
     "CXO_LLC",
     "CXO_PTXAS",
     "CXO_LIBDEVICE",

@@ -1,6 +1,7 @@
 // Clang's driver plans the jobs. cxo runs the compilations and the link its own way.
 #include "compile/Driver.h"
 
+#include "cache/Cache.h"
 #include "compile/Flags.h"
 #include "compile/Frontend.h"
 #include "compile/Linker.h"
@@ -9,6 +10,7 @@
 #include "pipeline/Pipeline.h"
 #include "support/Console.h"
 #include "support/Error.h"
+#include "support/Timings.h"
 #include "toolchain/Toolchain.h"
 
 #include "clang/Basic/Diagnostic.h"
@@ -35,8 +37,8 @@ bool isCompilation(const Command &Job) {
 
 class JobRunner {
 public:
-  JobRunner(Compilation &Plan, const DeviceOptions &Options, Observer *Watcher, bool Verbose)
-      : Plan(Plan), Options(Options), Watcher(Watcher), Verbose(Verbose),
+  JobRunner(Compilation &Plan, FrontendJob Settings, bool Verbose)
+      : Plan(Plan), Settings(std::move(Settings)), Verbose(Verbose),
         CompilationsLeft(count_if(Plan.getJobs(), isCompilation)) {}
 
   /// Goes on after a failure with the jobs that do not need its output.
@@ -68,17 +70,18 @@ private:
     }
     if (Verbose)
       Job.Print(errs(), "\n", /*Quote=*/false);
-    if (!Links)
-      return runFrontend(ArrayRef(Job.getArguments()).drop_front(), Options, Watcher,
-                         --CompilationsLeft == 0 && !Watcher);
+    if (!Links) {
+      Settings.Last = --CompilationsLeft == 0 && !Settings.Watcher;
+      return runFrontend(ArrayRef(Job.getArguments()).drop_front(), Settings);
+    }
     std::vector<std::string> Words = {Job.getExecutable()};
     append_range(Words, Job.getArguments());
-    return reportError(runLinker(std::move(Words), Plan.getDriver().getDiags(), Watcher)) == 0;
+    return reportError(
+               runLinker(std::move(Words), Plan.getDriver().getDiags(), Settings.Watcher)) == 0;
   }
 
   Compilation &Plan;
-  const DeviceOptions &Options;
-  Observer *Watcher;
+  FrontendJob Settings;
   bool Verbose;
   std::ptrdiff_t CompilationsLeft;
 };
@@ -100,9 +103,14 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   // Build systems look for Clang's own lines, which follow.
   if (Has("--version"))
     outs() << "cxo " CXO_VERSION "\n";
-  Expected<DeviceOptions> Options = takeDeviceFlags(Args);
-  if (!Options)
-    return reportError(Options.takeError());
+  Expected<OwnFlags> Own = takeOwnFlags(Args);
+  if (!Own)
+    return reportError(Own.takeError());
+  if (Error Failure = cache::checkSettings())
+    return reportError(std::move(Failure));
+  std::unique_ptr<Timings> Times;
+  if (Error Failure = Own->Timings ? Timings::start().moveInto(Times) : Error::success())
+    return reportError(std::move(Failure));
 
   // The front end gets the default standard later, but modules need the driver to know it too.
   if (any_of(Args, [](StringRef Arg) { return Arg.starts_with("-fmodule-"); }))
@@ -125,7 +133,11 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   const Triple &Target = Plan->getDefaultToolChain().getTriple();
   if (Target.getArch() != Triple(host::Triple).getArch() || !Target.isOSLinux() || Target.isX32())
     return reportError(usageError("cxo compiles for x86-64 Linux, not for '" + Target.str() + "'"));
-  return JobRunner(*Plan, *Options, Watcher, Has("-v")).runAll() ? 0 : 1;
+  const bool Succeeded =
+      JobRunner(*Plan, {Own->Device, Watcher, Own->LookupsFile}, Has("-v")).runAll();
+  if (Times)
+    Times->print();
+  return Succeeded ? 0 : 1;
 }
 
 } // namespace

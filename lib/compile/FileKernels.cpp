@@ -8,6 +8,8 @@
 #include "support/File.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Signals.h"
 
@@ -27,16 +29,51 @@ void keepInputOnCrash(void *) {
     errs() << keepEvidence(*Bitcode, "bc") << '\n';
 }
 
+class OneFile : public ImageSources {
+public:
+  OneFile(StringRef Bitcode, StringRef File, StringRef FileId)
+      : Bitcode(Bitcode, File), FileId(FileId) {}
+
+  SourceModule &open() override {
+    Source = {};
+    return Source = cantFail(openSource(Bitcode, FileId, Context.emplace()));
+  }
+
+private:
+  MemoryBufferRef Bitcode;
+  StringRef FileId;
+  std::optional<LLVMContext> Context;
+  SourceModule Source;
+};
+
+/// Clang's own numbers for places in the source mean nothing outside this process, and depend on
+/// whether headers were precompiled.
+std::string portableBitcodeOf(Module &Host) {
+  const unsigned Kind = Host.getContext().getMDKindID("srcloc");
+  std::vector<std::pair<Instruction *, MDNode *>> Places;
+  for (Function &F : Host)
+    for (Instruction &I : instructions(F))
+      if (MDNode *Where = isa<CallBase>(I) ? I.getMetadata(Kind) : nullptr) {
+        Places.emplace_back(&I, Where);
+        I.setMetadata(Kind, nullptr);
+      }
+  std::string Bitcode = bitcodeOf(Host);
+  for (const auto &[I, Where] : Places)
+    I->setMetadata(Kind, Where);
+  return Bitcode;
+}
+
 } // namespace
 
-FileKernels::FileKernels(StringRef File, DeviceOptions Options, Observer *Watcher)
-    : File(File), Options(std::move(Options)), Watcher(Watcher),
+FileKernels::FileKernels(StringRef File, DeviceOptions Options, ArrayRef<std::string> LlvmArguments,
+                         Observer *Watcher)
+    : File(File), Options(std::move(Options)), LlvmArguments(LlvmArguments), Watcher(Watcher),
       Current(Stage(Watcher, File, "parse")) {}
 
 void FileKernels::start(Module &Host) {
   markHostVariables(Host);
   storeOptions(Options, Host);
-  Bitcode = bitcodeOf(Host);
+  Bitcode = portableBitcodeOf(Host);
   FileId = fileIdOf(Bitcode);
   Current->show("kernels", "kernels.txt", [&] { return describeKernels(Host); });
   Current->finish();
@@ -57,12 +94,8 @@ void FileKernels::compile() {
   InProgress = &Bitcode;
   const scope_exit Done([] { InProgress = nullptr; });
 
-  LLVMContext Context;
-  SourceModule Source = cantFail(openSource({Bitcode, File}, FileId, Context));
-  FinishedImage Image = compileKernels(Source, {}, Watcher);
-  Diagnostics = std::move(Image.Diagnostics);
-  if (Image.IR)
-    ImageBitcode = bitcodeOf(*Image.IR);
+  OneFile Source(Bitcode, File, FileId);
+  Image = makeImage(Source, Watcher, LlvmArguments);
 }
 
 void FileKernels::wait() {
@@ -75,10 +108,10 @@ std::vector<Diagnostic> FileKernels::finish(Module &Host) {
     return {};
   embedPayload(Host, Bitcode, FileId);
   wait();
-  if (!ImageBitcode.empty())
-    if (Error Failure = embedImage(Host, ImageBitcode, FileId))
-      Diagnostics.push_back({Severity::Error, {}, toString(std::move(Failure)), {}});
-  return std::move(Diagnostics);
+  if (!Image.Bitcode.empty())
+    if (Error Failure = embedImage(Host, Image.read(Host.getContext()), FileId))
+      Image.Diagnostics.push_back({Severity::Error, {}, toString(std::move(Failure)), {}});
+  return std::move(Image.Diagnostics);
 }
 
 void FileKernels::objectWritten(StringRef Path) {

@@ -2,8 +2,8 @@
 // LLVM context, while Clang optimises the host's code.
 #pragma once
 
-#include "ir/Diagnostic.h"
 #include "ir/Options.h"
+#include "pipeline/CachedImage.h"
 #include "pipeline/Stage.h"
 
 #include "llvm/Support/thread.h"
@@ -15,7 +15,8 @@ namespace cxo {
 class FileKernels {
 public:
   /// Starts the clock of the `parse` stage.
-  FileKernels(llvm::StringRef File, DeviceOptions Options, Observer *Watcher);
+  FileKernels(llvm::StringRef File, DeviceOptions Options,
+              llvm::ArrayRef<std::string> LlvmArguments, Observer *Watcher);
   FileKernels(const FileKernels &) = delete;
   FileKernels &operator=(const FileKernels &) = delete;
   ~FileKernels() { wait(); }
@@ -32,14 +33,14 @@ private:
 
   std::string File;
   DeviceOptions Options;
+  std::vector<std::string> LlvmArguments;
   Observer *Watcher;
   /// `parse`, and then `object`.
   std::optional<Stage> Current;
   std::string Bitcode, FileId;
 
   llvm::thread Worker;
-  std::string ImageBitcode;
-  std::vector<Diagnostic> Diagnostics;
+  ImageBitcode Image;
 };
 
 } // namespace cxo

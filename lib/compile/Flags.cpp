@@ -22,6 +22,7 @@ Takes every option of clang++, which '--help-hidden' lists, and these:
   --unchecked-indexing  Leave out the bounds checks of slices
   --remarks             Say which bounds checks remain in loops
   --device-sanitize     Check kernels on the CPU device, as 'cxo sanitize' does
+  --timings             Say where the time went
   -Wno-cxo-NAME         Silence the warning of that name
 )";
 
@@ -52,8 +53,9 @@ bool takeSwitch(StringRef Arg, DeviceOptions &Options) {
 
 } // namespace
 
-Expected<DeviceOptions> takeDeviceFlags(SmallVectorImpl<const char *> &Args) {
-  DeviceOptions Options;
+Expected<OwnFlags> takeOwnFlags(SmallVectorImpl<const char *> &Args) {
+  OwnFlags Own;
+  DeviceOptions &Options = Own.Device;
   std::optional<std::string> Archs;
   SmallVector<const char *> Rest;
   for (const char *Given : Args) {
@@ -70,6 +72,10 @@ Expected<DeviceOptions> takeDeviceFlags(SmallVectorImpl<const char *> &Args) {
         return usageError("cxo has no warning named '" + Arg + "'" +
                           suggest(Arg, warningNames(), "the warnings"));
       Options.SilencedWarnings.push_back(Arg.str());
+    } else if (Arg.consume_front("--write-lookups=")) {
+      Own.LookupsFile = Arg;
+    } else if (Arg == "--timings") {
+      Own.Timings = true;
     } else if (!takeSwitch(Arg, Options)) {
       Rest.push_back(Given);
     }
@@ -81,7 +87,7 @@ Expected<DeviceOptions> takeDeviceFlags(SmallVectorImpl<const char *> &Args) {
   if (Options.Sanitize && !Options.Archs.Cpu)
     return usageError("'--device-sanitize' checks kernels on the CPU device\n"
                       "help: add 'cpu' to '--offload-arch', or use 'cxo sanitize' for a GPU");
-  return Options;
+  return Own;
 }
 
 } // namespace cxo

@@ -8,8 +8,15 @@
 
 namespace cxo {
 
+struct OwnFlags {
+  DeviceOptions Device;
+  bool Timings = false;
+  /// From --write-lookups, through which `cxo build` learns what an object depends on.
+  std::string LookupsFile;
+};
+
 /// Removes them from `Args`, and returns what they say.
-llvm::Expected<DeviceOptions> takeDeviceFlags(llvm::SmallVectorImpl<const char *> &Args);
+llvm::Expected<OwnFlags> takeOwnFlags(llvm::SmallVectorImpl<const char *> &Args);
 
 extern const char *const CompilerHelp;
 

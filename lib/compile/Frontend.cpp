@@ -2,11 +2,17 @@
 // to part device code from host code, and at its end, to add the finished image.
 #include "compile/Frontend.h"
 
+#include "compile/CodeOrder.h"
 #include "compile/Diagnostics.h"
 #include "compile/FileKernels.h"
 #include "compile/Hooks.h"
+#include "compile/Preamble.h"
+#include "compile/WatchedFiles.h"
 #include "ir/LlvmPasses.h"
 #include "parse/Parse.h"
+#include "support/Console.h"
+#include "support/Timings.h"
+#include "support/Trace.h"
 #include "toolchain/Toolchain.h"
 
 #include "clang/CodeGen/CodeGenAction.h"
@@ -33,7 +39,8 @@ std::vector<std::string> withDefaults(ArrayRef<const char *> Given) {
   return Args;
 }
 
-std::unique_ptr<CompilerInstance> makeCompiler(ArrayRef<std::string> Args) {
+std::unique_ptr<CompilerInstance> makeCompiler(ArrayRef<std::string> Args,
+                                               IntrusiveRefCntPtr<WatchedFiles> Files) {
   DiagnosticOptions Plain;
   TextDiagnosticBuffer Early;
   DiagnosticsEngine Engine(DiagnosticIDs::create(), Plain, &Early, /*ShouldOwnClient=*/false);
@@ -43,7 +50,7 @@ std::unique_ptr<CompilerInstance> makeCompiler(ArrayRef<std::string> Args) {
   const bool Valid = CompilerInvocation::CreateFromArgs(*Invocation, Words, Engine,
                                                         toolchain::clangPath().c_str());
   auto Compiler = std::make_unique<CompilerInstance>(std::move(Invocation));
-  Compiler->createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &Early);
+  Compiler->createVirtualFileSystem(std::move(Files), &Early);
   Compiler->createDiagnostics();
   Early.FlushDiagnostics(Compiler->getDiagnostics());
   return Valid ? std::move(Compiler) : nullptr;
@@ -69,67 +76,149 @@ void applyLlvmArguments(const std::vector<std::string> &Given) {
   llvm::cl::ParseCommandLineOptions(static_cast<int>(Args.size()), Args.data());
 }
 
-bool compileWithKernels(CompilerInstance &Compiler, DeviceOptions Options, Observer *Watcher) {
-  const TargetOptions &Host = Compiler.getTargetOpts();
-  Options.HostCpu = Host.CPU;
-  Options.HostFeatures = llvm::join(Host.FeaturesAsWritten, ",");
-  Options.Fmad &= Compiler.getLangOpts().getDefaultFPContractMode() != LangOptions::FPM_Off;
+/// Stderr, held back until it is known that the compilation will not be repeated.
+class HeldOutput : public raw_ostream {
+public:
+  HeldOutput() : raw_ostream(/*unbuffered=*/true) { enable_colors(true); }
 
-  CodeGenOptions &CodeGen = Compiler.getCodeGenOpts();
-  CodeGen.ClearASTBeforeBackend = false;
-  CodeGen.DisableLLVMPasses = false;
-  if (CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
-    CodeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
-  Compiler.LoadRequestedPlugins();
-  applyLlvmArguments(Compiler.getFrontendOpts().LLVMArgs);
-  std::unique_ptr<FrontendAction> Action = CreateFrontendAction(Compiler);
-  if (!Action || Compiler.getDiagnostics().hasErrorOccurred())
-    return false;
+  void release() {
+    Released = true;
+    llvm::errs() << std::exchange(Held, "");
+  }
+  bool isReleased() const { return Released; }
 
-  FileKernels Kernels(Compiler.getFrontendOpts().Inputs.front().getFile(), std::move(Options),
-                      Watcher);
-  DiagnosticsEngine &Engine = Compiler.getDiagnostics();
-  CodeGen.PassBuilderCallbacks.push_back(hookPipeline(
-      [&](llvm::Module &M) {
-        if (CodeGen.OptimizationLevel > 0 && !CodeGen.UnrollLoops)
-          liftUnrollBans(M);
-        annotateModule(M, *static_cast<CodeGenAction &>(*Action).getCodeGenerator(),
-                       Compiler.getASTContext());
-        if (Engine.hasErrorOccurred())
-          discardCode(M);
-        else
+private:
+  void write_impl(const char *Text, std::size_t Size) override {
+    Written += Size;
+    Held.append(Text, Size);
+    if (Released)
+      release();
+  }
+  std::uint64_t current_pos() const override { return Written; }
+
+  std::string Held;
+  std::uint64_t Written = 0;
+  bool Released = false;
+};
+
+class FileCompilation {
+public:
+  FileCompilation(ArrayRef<std::string> Args, const FrontendJob &Job)
+      : Args(Args), Job(Job), Files(llvm::makeIntrusiveRefCnt<WatchedFiles>()) {
+    llvm::cl::ResetAllOptionOccurrences();
+    Compiler = makeCompiler(Args, Files);
+    if (Compiler && !Job.Last)
+      Compiler->getFrontendOpts().DisableFree = Compiler->getCodeGenOpts().DisableFree = false;
+  }
+  FileCompilation(const FileCompilation &) = delete;
+  FileCompilation &operator=(const FileCompilation &) = delete;
+  ~FileCompilation() {
+    if (Compiler && Compiler->getFrontendOpts().DisableFree)
+      llvm::BuryPointer(std::move(Compiler));
+  }
+
+  /// Whether it succeeded. None, with nothing printed, if the file did not parse with a saved
+  /// preamble: errors are always those of a plain compilation.
+  std::optional<bool> run(bool WithPreamble) {
+    if (!Compiler)
+      return false;
+    if (!generatesCodeFromSource(Compiler->getFrontendOpts()))
+      return ExecuteCompilerInvocation(Compiler.get());
+    FileKernels Kernels(file(), deviceOptions(), Compiler->getFrontendOpts().LLVMArgs, Job.Watcher);
+    const bool Ordered = canOrderCode(*Compiler, Args);
+    if (Ordered && WithPreamble)
+      Leading = findPreamble(*Compiler, Args);
+    if (Leading)
+      Listener = usePreamble(*Leading, *Compiler, *Files, Output);
+    if (!Listener) {
+      Output.release();
+      if (Leading)
+        Listener = savePreamble(*Leading, *Compiler, *Files);
+    }
+    const bool Succeeded = compileWithKernels(Kernels, Ordered);
+    if (!Output.isReleased())
+      return std::nullopt;
+    if (Listener && Listener->isAttempt())
+      recordReuse(file(), "includes");
+    return Succeeded && writeLookups();
+  }
+
+private:
+  StringRef file() const { return Compiler->getFrontendOpts().Inputs.front().getFile(); }
+
+  DeviceOptions deviceOptions() const {
+    DeviceOptions Options = Job.Options;
+    const TargetOptions &Host = Compiler->getTargetOpts();
+    Options.HostCpu = Host.CPU;
+    Options.HostFeatures = llvm::join(Host.FeaturesAsWritten, ",");
+    Options.Fmad &= Compiler->getLangOpts().getDefaultFPContractMode() != LangOptions::FPM_Off;
+    return Options;
+  }
+
+  bool compileWithKernels(FileKernels &Kernels, bool Ordered) {
+    CodeGenOptions &CodeGen = Compiler->getCodeGenOpts();
+    CodeGen.ClearASTBeforeBackend = false;
+    CodeGen.DisableLLVMPasses = false;
+    if (CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+      CodeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    Compiler->LoadRequestedPlugins();
+    applyLlvmArguments(Compiler->getFrontendOpts().LLVMArgs);
+    std::unique_ptr<FrontendAction> Action =
+        Ordered ? makeOrderedAction(*Compiler, Listener.get()) : CreateFrontendAction(*Compiler);
+    DiagnosticsEngine &Engine = Compiler->getDiagnostics();
+    if (!Action || Engine.hasErrorOccurred())
+      return false;
+
+    CodeGen.PassBuilderCallbacks.push_back(hookPipeline(
+        [&](llvm::Module &M) {
+          if (CodeGen.OptimizationLevel > 0 && !CodeGen.UnrollLoops)
+            liftUnrollBans(M);
+          annotateModule(M, *static_cast<CodeGenAction &>(*Action).getCodeGenerator(),
+                         Compiler->getASTContext());
+          if (Engine.hasErrorOccurred())
+            return discardCode(M);
+          Output.release();
           Kernels.start(M);
-      },
-      [&](llvm::Module &M) {
-        reportThrough(Engine, Kernels.finish(M));
-        if (Engine.hasErrorOccurred())
-          discardCode(M);
-      }));
-  const bool Succeeded = Compiler.ExecuteAction(*Action);
-  if (Succeeded)
-    Kernels.objectWritten(Compiler.getFrontendOpts().OutputFile);
-  if (Compiler.getFrontendOpts().DisableFree)
-    llvm::BuryPointer(std::move(Action));
-  return Succeeded;
-}
+        },
+        [&](llvm::Module &M) {
+          reportThrough(Engine, Kernels.finish(M));
+          if (Engine.hasErrorOccurred())
+            discardCode(M);
+        }));
+    const bool Succeeded = Compiler->ExecuteAction(*Action);
+    if (Succeeded)
+      Kernels.objectWritten(Compiler->getFrontendOpts().OutputFile);
+    if (Compiler->getFrontendOpts().DisableFree)
+      llvm::BuryPointer(std::move(Action));
+    return Succeeded;
+  }
+
+  bool writeLookups() const {
+    if (Job.LookupsFile.empty())
+      return true;
+    return reportError(writeFile(Job.LookupsFile, Files->Seen.asFile())) == 0;
+  }
+
+  ArrayRef<std::string> Args;
+  const FrontendJob &Job;
+  IntrusiveRefCntPtr<WatchedFiles> Files;
+  HeldOutput Output;
+  std::optional<Preamble> Leading;
+  std::unique_ptr<ParseListener> Listener;
+  /// Last, since it refers to the others.
+  std::unique_ptr<CompilerInstance> Compiler;
+};
 
 } // namespace
 
-bool runFrontend(ArrayRef<const char *> Args, DeviceOptions Options, Observer *Watcher, bool Last) {
+bool runFrontend(ArrayRef<const char *> Given, const FrontendJob &Job) {
   initialiseLlvm();
   registerAttributes();
-  llvm::cl::ResetAllOptionOccurrences();
-  std::unique_ptr<CompilerInstance> Compiler = makeCompiler(withDefaults(Args));
-  if (!Compiler)
-    return false;
-  if (!Last)
-    Compiler->getFrontendOpts().DisableFree = Compiler->getCodeGenOpts().DisableFree = false;
-  const bool Succeeded = generatesCodeFromSource(Compiler->getFrontendOpts())
-                             ? compileWithKernels(*Compiler, std::move(Options), Watcher)
-                             : ExecuteCompilerInvocation(Compiler.get());
-  if (Compiler->getFrontendOpts().DisableFree)
-    llvm::BuryPointer(std::move(Compiler));
-  return Succeeded;
+  const std::vector<std::string> Args = withDefaults(Given);
+  if (const std::optional<bool> Succeeded = FileCompilation(Args, Job).run(/*WithPreamble=*/true))
+    return *Succeeded;
+  trace("compiling again, without the saved leading includes");
+  return FileCompilation(Args, Job).run(/*WithPreamble=*/false).value_or(false);
 }
 
 } // namespace cxo

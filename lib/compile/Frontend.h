@@ -9,9 +9,16 @@ namespace cxo {
 
 class Observer;
 
-/// `Args` follow "-cc1". `Last` says that no other file follows, so memory need not be freed.
-/// Returns whether it succeeded.
-bool runFrontend(llvm::ArrayRef<const char *> Args, DeviceOptions Options, Observer *Watcher,
-                 bool Last);
+struct FrontendJob {
+  DeviceOptions Options;
+  Observer *Watcher = nullptr;
+  /// Where to write the `cache::Lookups` of the compilation, if anywhere.
+  std::string LookupsFile;
+  /// No other file follows, so memory need not be freed.
+  bool Last = false;
+};
+
+/// `Args` follow "-cc1". Returns whether it succeeded.
+bool runFrontend(llvm::ArrayRef<const char *> Args, const FrontendJob &Job);
 
 } // namespace cxo

@@ -7,6 +7,7 @@
 #include "support/File.h"
 #include "support/Path.h"
 #include "support/Process.h"
+#include "support/Timings.h"
 #include "toolchain/Toolchain.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -114,6 +115,8 @@ Error runLinker(Words Command, const clang::DiagnosticsEngine &Driver, Observer 
   Command.insert(endOfUserInputs(Command), Extra.begin(), Extra.end());
   for (const std::string &Symbol : Added->Required)
     Command.insert(Command.begin() + 1, "--undefined=" + Symbol);
+  const Stopwatch Clock;
+  const scope_exit Record([&] { recordTime("(linker)", "link", Clock.seconds()); });
   return executeAtomically(std::move(Command), *Scratch);
 }
 

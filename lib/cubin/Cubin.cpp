@@ -1,5 +1,6 @@
 #include "cubin/Cubin.h"
 
+#include "cache/Cache.h"
 #include "cubin/AsmPlaces.h"
 #include "ir/Marks.h"
 #include "ir/Source.h"
@@ -8,6 +9,7 @@
 #include "support/File.h"
 #include "support/Path.h"
 #include "support/Process.h"
+#include "support/Timings.h"
 #include "toolchain/Toolchain.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -139,6 +141,51 @@ Error describeFailure(const PtxJob &Job, const std::string &Ptxas, const Process
   return failure(Message + keepEvidence(Ptx, "ptx"));
 }
 
+struct Assembled {
+  /// With its version raised, if `ptxas` asked for that.
+  std::string Ptx;
+  std::string Cubin, Log;
+};
+
+Expected<Assembled> runPtxas(const PtxJob &Job, ArrayRef<std::string> Command, std::string Ptx) {
+  Expected<TempFolder> Scratch = TempFolder::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  ProcessResult Result;
+  do {
+    if (Error Failure = writeFile(joinPath(Scratch->path(), "module.ptx"), withoutTrials(Ptx)))
+      return Failure;
+    if (Error Failure = runAndCapture(Command, {Scratch->path(), {}, {}}).moveInto(Result))
+      return Failure;
+  } while (!Result.succeeded() && raisePtxVersion(Ptx, versionAskedFor(Result.Stderr)));
+  if (!Result.succeeded())
+    return describeFailure(Job, Command.front(), Result, Ptx);
+
+  Expected<std::string> Cubin = readFile(joinPath(Scratch->path(), "module.cubin"));
+  if (!Cubin)
+    return Cubin.takeError();
+  return Assembled{std::move(Ptx), std::move(*Cubin), Result.Stdout + Result.Stderr};
+}
+
+/// The PTX often outlasts an edit that changes the image: one that only moves lines, for example.
+Expected<Assembled> runPtxasOrReuse(const PtxJob &Job, ArrayRef<std::string> Command,
+                                    std::string Ptx, bool MayReuse) {
+  if (!MayReuse || !cache::isOn())
+    return runPtxas(Job, Command, std::move(Ptx));
+  cache::Key Key("cubin");
+  Key.tool(Command.front());
+  Key.text(quoteCommand(Command)).text(Ptx);
+  if (const std::optional<cache::Entry> Saved = cache::load(Key)) {
+    recordReuse(Job.File, "cubin");
+    RecordReader In(Saved->Content);
+    return Assembled{In.text().str(), In.text().str(), In.text().str()};
+  }
+  Expected<Assembled> Made = runPtxas(Job, Command, std::move(Ptx));
+  if (Made)
+    cache::store(Key, RecordWriter().text(Made->Ptx).text(Made->Cubin).text(Made->Log).bytes());
+  return Made;
+}
+
 } // namespace
 
 char RejectedPtx::ID = 0;
@@ -150,9 +197,6 @@ Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher
   Expected<std::string> Ptxas = toolchain::ptxas();
   if (!Ptxas)
     return Ptxas.takeError();
-  Expected<TempFolder> Scratch = TempFolder::create();
-  if (!Scratch)
-    return Scratch.takeError();
 
   // Unoptimised, ptxas fails to allocate registers around this instruction.
   const unsigned Level = Job.Options.OptLevel == 0 && StringRef(Ptx).contains("setmaxnreg.")
@@ -164,25 +208,16 @@ Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher
   if (Job.Options.LineInfo)
     Command.emplace_back("-lineinfo");
   append_values(Command, "module.ptx", "-o", "module.cubin");
-  ProcessResult Result;
-  do {
-    if (Error Failure = writeFile(joinPath(Scratch->path(), "module.ptx"), withoutTrials(Ptx)))
-      return Failure;
-    if (Error Failure = runAndCapture(Command, {Scratch->path(), {}, {}}).moveInto(Result))
-      return Failure;
-  } while (!Result.succeeded() && raisePtxVersion(Ptx, versionAskedFor(Result.Stderr)));
-  if (!Result.succeeded())
-    return describeFailure(Job, *Ptxas, Result, Ptx);
 
-  Expected<std::string> Cubin = readFile(joinPath(Scratch->path(), "module.cubin"));
-  if (!Cubin)
-    return Cubin.takeError();
-  const Usage Used = readUsage(Result.Stdout + Result.Stderr);
+  Expected<Assembled> Made = runPtxasOrReuse(Job, Command, std::move(Ptx), !Watcher);
+  if (!Made)
+    return Made.takeError();
+  const Usage Used = readUsage(Made->Log);
   Assemble.show("command", "command.txt", [&] { return quoteCommand(Command); });
   Assemble.show("resources", "resources.txt", [&] { return Used.Text; });
-  Assemble.show("cubin", "module.cubin", [&] { return *Cubin; }, /*Binary=*/true);
+  Assemble.show("cubin", "module.cubin", [&] { return Made->Cubin; }, /*Binary=*/true);
   Assemble.finish();
-  return GpuCode{Job.Arch, std::move(Ptx), std::move(*Cubin), Used.LargestFrame};
+  return GpuCode{Job.Arch, std::move(Made->Ptx), std::move(Made->Cubin), Used.LargestFrame};
 }
 
 } // namespace cxo

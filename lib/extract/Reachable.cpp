@@ -40,11 +40,38 @@ void recordSymbols(Module &M) {
       Lines->replaceLinkageName(MDString::get(M.getContext(), F.getName()));
 }
 
+/// Clang numbers literals such as `.str.12` across the file, so host code would rename them.
+void renumberLiterals(Module &M) {
+  std::vector<std::pair<GlobalVariable *, std::string>> Literals;
+  for (GlobalVariable &Var : M.globals()) {
+    if (!Var.hasPrivateLinkage() || !Var.isConstant() || Var.hasAttribute(mark::SourceName))
+      continue;
+    const StringRef Stem = Var.getName().rtrim("0123456789");
+    Literals.emplace_back(&Var, Stem.ends_with(".") ? Stem.drop_back() : Var.getName());
+    Var.setName("");
+  }
+  for (const auto &[Var, Name] : Literals)
+    Var->setName(Name);
+}
+
+/// Clang places a function where it is first used, so host code would move those that both use.
+void sortSharedFunctions(Module &M) {
+  std::vector<Function *> Shared;
+  for (Function &F : M)
+    if ((F.isDeclarationForLinker() || F.hasLinkOnceLinkage()) && !F.hasFnAttribute(mark::Kernel))
+      Shared.push_back(&F);
+  sort(Shared, [](const Function *A, const Function *B) { return A->getName() < B->getName(); });
+  for (Function *F : Shared)
+    M.getFunctionList().splice(M.end(), M.getFunctionList(), F->getIterator());
+}
+
 void trim(SourceModule &Source, const GlobalSet &Keep) {
   Module &M = *Source.IR;
   keepOnly(M, Keep);
   dropFileProperties(M);
   recordSymbols(M);
+  renumberLiterals(M);
+  sortSharedFunctions(M);
   for (GlobalVariable &Var : M.globals()) {
     if (Var.hasLocalLinkage() && !Source.FileId.empty())
       Var.addAttribute(mark::HostSymbol, exposedName(Var, Source.FileId));

@@ -4,7 +4,7 @@
 #include "ir/Source.h"
 #include "link/Inputs.h"
 #include "object/Image.h"
-#include "pipeline/Pipeline.h"
+#include "pipeline/CachedImage.h"
 #include "pipeline/Stage.h"
 #include "support/Error.h"
 
@@ -74,34 +74,66 @@ private:
   std::map<const InputObject *, std::list<SourceModule>> Files;
 };
 
+/// The file whose kernels are to be finished, and the others of the link.
+class LinkedSources : public ImageSources {
+public:
+  LinkedSources(const LinkInputs &Inputs, const InputObject &Object, StringRef FileId)
+      : Inputs(Inputs), Object(Object), FileId(FileId), Open(Inputs) {}
+
+  /// Null if it is missing.
+  SourceModule *own() {
+    for (SourceModule &File : Open->filesOf(Object))
+      if (File.FileId == FileId)
+        return &File;
+    return nullptr;
+  }
+
+  SourceModule &open() override {
+    if (std::exchange(Used, true))
+      Open.emplace(Inputs);
+    return *own();
+  }
+  bool hasOtherFiles() const override { return true; }
+  SourceModule *definerOf(StringRef Symbol) override { return Open->definerOf(Symbol); }
+
+  const std::string &problem() const { return Open->Problem; }
+
+private:
+  const LinkInputs &Inputs;
+  const InputObject &Object;
+  StringRef FileId;
+  std::optional<Sources> Open;
+  bool Used = false;
+};
+
 Error finishImage(const InputObject &Object, StringRef FileId, LinkInputs &Inputs,
                   LinkAdditions &Added, Observer *Watcher) {
-  Sources Open(Inputs);
-  std::list<SourceModule> &Files = Open.filesOf(Object);
-  const auto Own = find_if(Files, [&](const SourceModule &File) { return File.FileId == FileId; });
-  if (!Open.Problem.empty())
-    return failure(Open.Problem);
-  if (Own == Files.end())
+  LinkedSources Files(Inputs, Object, FileId);
+  const SourceModule *Own = Files.own();
+  if (!Files.problem().empty())
+    return failure(Files.problem());
+  if (!Own)
     return failure("'" + Object.Name + "' has kernels to finish, but has lost its section '" +
                    PayloadSection +
                    "'\nhelp: compile it again, and strip only what has been linked");
 
   const std::string File = Own->IR->getSourceFileName();
-  FinishedImage Image =
-      compileKernels(*Own, [&](StringRef Symbol) { return Open.definerOf(Symbol); }, Watcher);
-  if (!Open.Problem.empty())
-    return failure(Open.Problem);
-  append_range(Added.Diagnostics, Image.Diagnostics);
-  if (!Image.IR)
+  const ImageBitcode Made = makeImage(Files, Watcher);
+  if (!Files.problem().empty())
+    return failure(Files.problem());
+  append_range(Added.Diagnostics, Made.Diagnostics);
+  if (Made.Bitcode.empty())
     return Error::success();
 
   Stage Emit(Watcher, File, "object");
-  for (const GlobalVariable &Var : Image.IR->globals())
+  LLVMContext Context;
+  const std::unique_ptr<Module> Image = Made.read(Context);
+  for (const GlobalVariable &Var : Image->globals())
     if (Var.isDeclaration()) {
       Added.Required.push_back(Var.getName().str());
       Inputs.require(Var.getName());
     }
-  Added.Objects.push_back(emitImageObject(*Image.IR));
+  Added.Objects.push_back(emitImageObject(*Image));
   Emit.show("symbols", "symbols.txt", [&] { return describeSymbols(Added.Objects.back()); });
   Emit.finish();
   return Error::success();

@@ -23,8 +23,9 @@ struct DeviceCode {
 std::unique_ptr<llvm::Module> buildImage(const Unit &U, DeviceCode Code, llvm::StringRef FileId,
                                          llvm::LLVMContext &Context);
 
-/// Links the bitcode of such a module into the host module of the same file.
-llvm::Error embedImage(llvm::Module &Host, llvm::StringRef Bitcode, llvm::StringRef FileId);
+/// Links such a module into the host module of the same file.
+llvm::Error embedImage(llvm::Module &Host, std::unique_ptr<llvm::Module> Image,
+                       llvm::StringRef FileId);
 
 /// Such a module as an object file of its own.
 std::string emitImageObject(llvm::Module &Image);

@@ -5,7 +5,6 @@
 #include "object/Image.h"
 #include "object/Payload.h"
 
-#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -17,11 +16,8 @@ using namespace llvm;
 
 namespace cxo {
 
-Error embedImage(Module &Host, StringRef Bitcode, StringRef FileId) {
-  Expected<std::unique_ptr<Module>> Image = parseBitcodeFile({Bitcode, "image"}, Host.getContext());
-  if (!Image)
-    return Image.takeError();
-  if (Error Failure = joinModules(Host, std::move(*Image)))
+Error embedImage(Module &Host, std::unique_ptr<Module> Image, StringRef FileId) {
+  if (Error Failure = joinModules(Host, std::move(Image)))
     return Failure;
   // Two files with the same content have the same id, but each has its own variables.
   for (GlobalAlias &Alias : Host.aliases())

@@ -202,18 +202,27 @@ private:
     }
   }
 
-  /// The list would keep functions alive, and no later stage reads it.
+  static bool isOwnAnnotation(const llvm::Value &Text) {
+    const auto *Var = dyn_cast<llvm::GlobalVariable>(&Text);
+    const auto *Bytes = Var ? dyn_cast<llvm::ConstantDataArray>(Var->getInitializer()) : nullptr;
+    return Bytes && Bytes->getAsString().starts_with("cxo.");
+  }
+
+  /// They would keep functions alive and parameters in memory, and no later stage reads them.
   void dropOwnAnnotations() {
+    for (llvm::Function &F : M)
+      if (F.getIntrinsicID() == llvm::Intrinsic::var_annotation)
+        for (llvm::User *Call : make_early_inc_range(F.users()))
+          if (isOwnAnnotation(*Call->getOperand(1)))
+            cast<llvm::Instruction>(Call)->eraseFromParent();
+
     llvm::GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
     if (!List)
       return;
     SmallVector<llvm::Constant *> Kept;
-    for (llvm::Value *Entry : List->getInitializer()->operand_values()) {
-      const auto *Text = cast<llvm::GlobalVariable>(cast<llvm::Constant>(Entry)->getOperand(1));
-      const auto *Bytes = dyn_cast<llvm::ConstantDataArray>(Text->getInitializer());
-      if (!Bytes || !Bytes->getAsString().starts_with("cxo."))
+    for (llvm::Value *Entry : List->getInitializer()->operand_values())
+      if (!isOwnAnnotation(*cast<llvm::Constant>(Entry)->getOperand(1)))
         Kept.push_back(cast<llvm::Constant>(Entry));
-    }
     if (Kept.empty())
       return List->eraseFromParent();
     auto *Type = llvm::ArrayType::get(Kept.front()->getType(), Kept.size());

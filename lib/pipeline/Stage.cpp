@@ -1,17 +1,15 @@
 #include "pipeline/Stage.h"
 
 #include "support/Path.h"
+#include "support/Timings.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace cxo {
 namespace {
-
-bool printsTimes() { return !environment("CXO_TIMES").empty(); }
 
 std::string textOf(const Module &M) {
   std::string Text;
@@ -25,7 +23,7 @@ StringRef nameOf(PassFunction Run) {
 
 } // namespace
 
-bool isFollowed(const Observer *Watcher) { return Watcher || printsTimes(); }
+bool isFollowed(const Observer *Watcher) { return Watcher != nullptr; }
 
 void verify(const Module &M, StringRef Culprit) {
   if (verifyModule(M, &errs()))
@@ -74,9 +72,7 @@ void Stage::show(const Module &M) {
 
 void Stage::finish() {
   Report.Seconds = Clock.seconds() - Untimed;
-  if (printsTimes())
-    errs() << formatv("cxo-time: {0} {1} {2:f4}\n", Report.Stage,
-                      Report.Target.empty() ? "-" : Report.Target, Report.Seconds);
+  recordTime(Report.File, Report.Stage, Report.Seconds);
   if (Watcher)
     Watcher->stageFinished(Report);
 }

@@ -1,7 +1,6 @@
 // Wraps the work of each stage: times it, verifies its passes, and tells the observer.
 //
-// With CXO_TIMES set, each stage prints "cxo-time: STAGE TARGET SECONDS" on stderr. With CXO_VERIFY
-// set, LLVM's verifier runs after each pass.
+// With CXO_VERIFY set, LLVM's verifier runs after each pass.
 #pragma once
 
 #include "compile/Observer.h"

@@ -1,5 +1,7 @@
 #include "project/Build.h"
 
+#include "cache/Cache.h"
+#include "cache/Lookups.h"
 #include "project/CompileCommands.h"
 #include "project/Ninja.h"
 #include "project/TargetFolder.h"
@@ -8,6 +10,7 @@
 #include "support/File.h"
 #include "support/Path.h"
 #include "support/Text.h"
+#include "support/Timings.h"
 #include "toolchain/Toolchain.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -51,10 +54,16 @@ public:
       if (Error Failure = toolchain::archiver().moveInto(Inputs.Archiver))
         return Failure;
 
+    if (Error Failure = cache::checkSettings())
+      return Failure;
+    // The steps run in another folder, where a relative setting would mean something else.
+    if (cache::isOn())
+      Run.Environment.push_back("CXO_CACHE_DIR=" + cantFail(cache::folder()));
+
     Stamp = describeFile(toolchain::cxoPath());
     for (auto *Find : {toolchain::runtimeLibrary, toolchain::deviceLibrary})
       Stamp += describeFile(expectedToOptional(Find()).value_or(""));
-    for (const char *Name : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"})
+    for (const char *Name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"})
       Stamp += (Name + ("=" + environment(Name)) + "\n").str();
     return Planned.Archs.Native || !Planned.Archs.Gpus.empty() ? findGpuTools() : Error::success();
   }
@@ -82,15 +91,11 @@ public:
     const std::string Unfinished = absolute(joinPath(Planned.WorkFolder, "unfinished"));
     // A Ninja that was killed may have made a file without noting by which command. Objects have
     // theirs in their names; everything else is made again.
-    if (const std::string Links = absolute(Inputs.LinkStamp);
-        nameExists(Unfinished) || !nameExists(Links))
-      if (Error Failure = writeFile(Links, ""))
-        return Failure;
-    // Remarks are the point of that build, so no object may be up to date.
-    for (const Step *Next : Inputs.Steps)
-      if (Request.Options.Remarks && Next->Kind == Step::Compile)
-        if (Error Failure = removeTree(absolute(Next->Output)))
-          return Failure;
+    const auto WriteStamp = nameExists(Unfinished) ? writeFile : writeIfChanged;
+    if (Error Failure = WriteStamp(absolute(Inputs.LinkStamp), describeForeignInputs()))
+      return Failure;
+    if (Error Failure = removeStaleObjects())
+      return Failure;
     if (Error Failure = writeFile(Unfinished, ""))
       return Failure;
 
@@ -106,8 +111,39 @@ public:
 private:
   std::string absolute(StringRef Path) const { return absolutePath(Path, Opened.root()); }
 
+  /// Ninja notices only a file that has become newer.
+  std::string describeForeignInputs() const {
+    std::string Text;
+    for (const Step &Next : Planned.Steps)
+      for (const std::string &Path : Next.ForeignInputs)
+        Text += describeFile(absolute(Path));
+    return Text;
+  }
+
+  /// Ninja misses a file that was put back with an old time, and a new one that hides another.
+  Error removeStaleObjects() const {
+    cache::LookupChecker Checker(Opened.root());
+    for (const Step *Next : Inputs.Steps) {
+      if (Next->Kind != Step::Compile || !nameExists(absolute(Next->Output)))
+        continue;
+      // Remarks are the point of that build, so no object may be up to date.
+      const std::optional<cache::Lookups> Earlier =
+          Request.Options.Remarks ? std::nullopt
+                                  : cache::Lookups::fromFile(absolute(Next->lookupsFile()));
+      if (Earlier) {
+        const std::optional<std::string> Changed = Checker.findChange(*Earlier);
+        if (!Changed)
+          continue;
+        if (Request.Verbose)
+          printStatus("Stale", Next->Subject + ", because of " + *Changed);
+      }
+      if (Error Failure = removeTree(absolute(Next->Output)))
+        return Failure;
+    }
+    return Error::success();
+  }
+
   Error findGpuTools() {
-    // The steps run in another folder, where a relative setting would mean something else.
     for (auto [Find, Variable] : {std::pair(&toolchain::llc, "CXO_LLC="),
                                   {&toolchain::ptxas, "CXO_PTXAS="},
                                   {&toolchain::libdevice, "CXO_LIBDEVICE="}}) {
@@ -142,6 +178,9 @@ private:
 Expected<BuildResult> build(const Project &Opened, ArrayRef<const Target *> Goals,
                             const BuildRequest &Request) {
   const Stopwatch Watch;
+  std::unique_ptr<Timings> Times;
+  if (Error Failure = Request.Timings ? Timings::start().moveInto(Times) : Error::success())
+    return Failure;
   Expected<Plan> Planned = makePlan(Opened, Request.Options);
   if (!Planned)
     return Planned.takeError();
@@ -157,6 +196,8 @@ Expected<BuildResult> build(const Project &Opened, ArrayRef<const Target *> Goal
   Expected<bool> Succeeded = Work.run(*Lock);
   if (!Succeeded)
     return Succeeded.takeError();
+  if (Times)
+    Times->print();
   if (!*Succeeded) {
     printStatus("Failed", "to build " + Opened.own().Name, raw_ostream::RED);
     return alreadyReported();

@@ -11,6 +11,7 @@ struct BuildRequest {
   /// Zero for as many as the machine suits.
   int Jobs = 0;
   bool Verbose = false;
+  bool Timings = false;
 };
 
 struct BuildResult {

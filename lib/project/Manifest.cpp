@@ -218,8 +218,8 @@ private:
       else if (Files.empty())
         File.fail(*Pattern, "no source file matches '" + Text + "'" + pathHelp(Text));
       else if (!isSourceName(Files.front()))
-        File.fail(*Pattern, "'" + Text + "' is not a C++ source\n" +
-                                "note: sources end in .cpp, .cc, .cxx or .c++");
+        File.fail(*Pattern, "'" + Text + "' is not a C++ or C source\n" +
+                                "note: sources end in .cpp, .cc, .cxx, .c++ or .c");
       for (const std::string &Source : Files)
         if (Seen.insert(realPath(absolutePath(Source, Result.Folder))).second)
           Sources.push_back(Source);

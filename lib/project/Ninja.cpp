@@ -76,8 +76,9 @@ private:
     // The object gets the time at which its compilation began. Otherwise a file that is saved
     // meanwhile would look older than the object, and Ninja before 1.12 would never read it.
     variable("run", ": >" + Start + " && " + compilerCommand(Next) + " " +
-                        quoteCommand({"-MD", "-MT", "object", "-MF", Depfile}) + " && touch -r " +
-                        Start + " " + quoteWord(Next.Output));
+                        quoteCommand({"-MD", "-MT", "object", "-MF", Depfile,
+                                      "--write-lookups=" + Next.lookupsFile()}) +
+                        " && touch -r " + Start + " " + quoteWord(Next.Output));
     variable("depfile", Depfile);
     variable("deps", "gcc");
     variable("description", "Compiling " + Next.Subject);

@@ -49,6 +49,14 @@ Words deviceFlags(const Profile &Chosen, const BuildOptions &Options, const Arch
   return Flags;
 }
 
+/// `cxo c++` would take a .c file for C++, as clang++ does.
+Words forC(Words Flags) {
+  llvm::erase_if(Flags,
+                 [](StringRef Flag) { return Flag.starts_with("-std=") && Flag.contains("++"); });
+  append_values(Flags, "-x", "c");
+  return Flags;
+}
+
 class Planner {
 public:
   Planner(const Project &Opened, const BuildOptions &Options)
@@ -259,7 +267,7 @@ private:
       Step Compile;
       Compile.Subject = fromRoot(Owner, Source);
       Compile.Inputs = {Compile.Subject};
-      Compile.Flags = Flags;
+      Compile.Flags = Source.ends_with(".c") ? forC(Flags) : Flags;
       // With the command in its name, an object cannot pass for one that other flags made, even if
       // Ninja was killed before it could note which those were.
       const std::string Hash =

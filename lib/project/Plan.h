@@ -43,6 +43,8 @@ struct Step {
 
   /// The arguments of `cxo c++`, for a step that is no archive.
   std::vector<std::string> compilerArguments() const;
+  /// Where a compilation by Ninja notes the files that it looked for.
+  std::string lookupsFile() const { return Output + ".lookups"; }
 };
 
 struct Plan {

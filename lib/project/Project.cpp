@@ -203,8 +203,8 @@ Expected<Project> openProject(StringRef What) {
   if (sys::fs::is_directory(What))
     return usageError("there is no cxo.toml in '" + What + "'");
   if (What.contains('.') && sys::fs::exists(What))
-    return usageError("'" + What + "' is not a C++ source\n" +
-                      "note: sources end in .cpp, .cc, .cxx or .c++");
+    return usageError("'" + What + "' is not a C++ or C source\n" +
+                      "note: sources end in .cpp, .cc, .cxx, .c++ or .c");
   append_range(Known, Examples);
   return usageError(Twine("there is no ") + (Enclosing ? "target or " : "") + "example named '" +
                     What + "'" + suggest(What, Known, "the names"));

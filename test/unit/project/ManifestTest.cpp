@@ -80,7 +80,7 @@ TEST_F(Manifest, NamesThePlaceAndTheCauseOfEachMistake) {
       {"[[test]]\nname = 'a/b'", "3:8", "cannot hold '/'"},
       {"[[test]]\nname = 't'\nsources = 'x/*.cpp'", "4:11", "no source file matches"},
       {"[[test]]\nname = 't'\nsources = 'src'", "4:11", "write \"src/**\""},
-      {"[[test]]\nname = 't'\nsources = 'a.h'", "4:11", "is not a C++ source"},
+      {"[[test]]\nname = 't'\nsources = 'a.h'", "4:11", "is not a C++ or C source"},
       {"[[test]]\nname = 'p'\nsources = 'a.cpp'", "3:8", "two targets are named 'p'"},
       {Library + "kind = 'dynamic'", "5:8", "static, shared"},
       {Library + "uses = 'k'", "5:8", "has no library 'k'"},
