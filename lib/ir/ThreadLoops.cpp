@@ -124,6 +124,17 @@ std::optional<ThreadLoop::Span> ThreadLoop::spanOf(const SCEV *S, bool Signed) {
       return std::nullopt;
     Found->First = Before.CreateIntCast(Found->First, S->getType(), Extends);
     Found->Last = Before.CreateIntCast(Found->Last, S->getType(), Extends);
+  } else if (const auto *Sum = dyn_cast<SCEVAddExpr>(S); Sum && S->getType()->isIntegerTy()) {
+    const auto *Varying =
+        find_if(Sum->operands(), [&](const SCEV *Term) { return !isUniform(Term); });
+    if (Varying == Sum->operands().end())
+      return std::nullopt;
+    const SCEV *Rest = Evolution.getMinusSCEV(S, *Varying);
+    if (!isUniform(Rest) || !(Found = spanOf(*Varying, Signed)))
+      return std::nullopt;
+    Value *Offset = expand(Rest);
+    Found->First = Before.CreateAdd(Found->First, Offset);
+    Found->Last = Before.CreateAdd(Found->Last, Offset);
   } else {
     const auto *Affine = dyn_cast<SCEVAddRecExpr>(S);
     if (!Affine || Affine->getLoop() != Threads || !S->getType()->isIntegerTy() ||

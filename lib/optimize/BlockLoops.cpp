@@ -4,6 +4,7 @@
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
 #include "ir/ThreadLoops.h"
+#include "optimize/JoinedBlocks.h"
 #include "pipeline/Passes.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -69,11 +70,18 @@ void addBlockLoops(Module &M, Unit &U) {
     Args.push_back(Block);
 
     Value *Place[] = {Entry->getArg(2), Entry->getArg(3), Entry->getArg(4)};
-    if (!(K.CpuFlags & detail::waits))
+    const bool Loops = !(K.CpuFlags & detail::waits);
+    Value *Joined =
+        Loops && U.Options.OptLevel > 0 && !U.Options.Sanitize && prepareToJoinBlocks(*Thread)
+            ? joinBlocks(B, Block, Place[0])
+            : nullptr;
+    if (Loops)
       for (const unsigned Axis : {2U, 1U, 0U}) {
         const std::size_t Offset = offsetof(abi::CpuBlock, BlockDim) + Axis * sizeof(std::uint32_t);
         Value *Size =
-            B.CreateLoad(B.getInt32Ty(), B.CreateConstGEP1_64(B.getInt8Ty(), Block, Offset));
+            Axis == 0 && Joined
+                ? Joined
+                : B.CreateLoad(B.getInt32Ty(), B.CreateConstGEP1_64(B.getInt8Ty(), Block, Offset));
         const auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(Size, B.GetInsertPoint());
         B.SetInsertPoint(Body);
         Place[Axis] = Index;

@@ -53,6 +53,17 @@ bool isShort(const SCEV *Stride) {
          cast<SCEVConstant>(Stride)->getAPInt().abs().ult(CacheLineBytes);
 }
 
+/// Whether `I` is a load or store whose address goes with `Turns`, in strides for which `Holds`.
+bool moves(ThreadLoop &Row, Instruction &I, const Loop &Turns,
+           function_ref<bool(const SCEV *)> Holds) {
+  Value *Pointer = getLoadStorePointerOperand(&I);
+  return Pointer && SCEVExprContains(Row.Evolution.getSCEV(Pointer), [&](const SCEV *Term) {
+           const auto *Counter = dyn_cast<SCEVAddRecExpr>(Term);
+           return Counter && Counter->getLoop() == &Turns &&
+                  Holds(Counter->getStepRecurrence(Row.Evolution));
+         });
+}
+
 /// Whether threads that take `Steps` together would make better use of the cache or of vectors.
 bool gains(ThreadLoop &Row, const Loop &Steps) {
   if (!Steps.isLoopSimplifyForm())
@@ -63,18 +74,12 @@ bool gains(ThreadLoop &Row, const Loop &Steps) {
   });
   for (BasicBlock *Block : Steps.blocks())
     for (Instruction &I : *Block) {
-      Value *Pointer = getLoadStorePointerOperand(&I);
-      const auto Moves = [&](const Loop *With, function_ref<bool(const SCEV *)> By) {
-        return Pointer && SCEVExprContains(Row.Evolution.getSCEV(Pointer), [&](const SCEV *Term) {
-                 const auto *Counter = dyn_cast<SCEVAddRecExpr>(Term);
-                 return Counter && Counter->getLoop() == With &&
-                        By(Counter->getStepRecurrence(Row.Evolution));
-               });
-      };
       // Each thread goes through memory of its own.
-      if (Moves(&Steps, isShort) && Moves(Row.Threads, [](const SCEV *By) { return !isShort(By); }))
+      if (moves(Row, I, Steps, isShort) &&
+          moves(Row, I, *Row.Threads, [](const SCEV *By) { return !isShort(By); }))
         return false;
-      Strides |= Moves(&Steps, [&](const SCEV *By) { return !isShort(By) && Row.isUniform(By); });
+      Strides |=
+          moves(Row, I, Steps, [&](const SCEV *By) { return !isShort(By) && Row.isUniform(By); });
     }
   return Strides || any_of(Steps, [&](const Loop *Inner) { return gains(Row, *Inner); });
 }
@@ -143,6 +148,7 @@ public:
       replacePhis(Steps);
       addStops(Steps);
     }
+    Parts.seal();
     B.CreateMemSet(Places, B.getInt8(0), Parts.count(), Places->getAlign());
     forEachThread([&](Value *Thread) { Parts.emit({{{Start, nullptr}}, nullptr, Stops}, Thread); });
     for (const Rounds &Steps : All) {
@@ -229,31 +235,47 @@ private:
       BasicBlock *Leave = insertBetween(From, To);
       Steps.Resumes.emplace_back(insertBetween(Leave, To), stopAt(Leave, Steps, -1));
     }
-    if (!leavesAtEnd(Steps))
-      return;
-    Steps.Test = SplitBlock(Steps.Latch, Steps.Latch->getTerminator());
-    MDBuilder Weights(B.getContext());
-    Steps.Test->getTerminator()->setMetadata(LLVMContext::MD_prof,
-                                             *succ_begin(Steps.Test) == Steps.Again
-                                                 ? Weights.createLikelyBranchWeights()
-                                                 : Weights.createUnlikelyBranchWeights());
+    if (leavesAtEnd(Steps))
+      Steps.Test = SplitBlock(Steps.Latch, Steps.Latch->getTerminator());
   }
 
   void forEachThread(function_ref<void(Value *)> Body) {
     markThreadLoop(emitCounted(B, Parts.count(), Body));
   }
 
+  /// A guess at whether the threads go on after this round.
+  Value *goesOn(const Rounds &Steps) {
+    const auto &Test = *cast<BranchInst>(Steps.Test->getTerminator());
+    if (!Parts.canPredict(*Test.getCondition(), *Steps.ThisRound))
+      return B.getTrue();
+    Value *First = Parts.predict(Test.getCondition(), ConstantInt::get(Index, 0), *Steps.ThisRound,
+                                 B.CreateLoad(B.getInt64Ty(), Steps.Round));
+    return B.CreateICmpEQ(B.CreateFreeze(First), B.getInt1(Test.getSuccessor(0) == Steps.Again));
+  }
+
+  /// Where the guess holds for all threads, `thread-guards` leaves nothing of the test.
+  void emitTests(const Rounds &Steps, bool Guess) {
+    MDBuilder Weights(B.getContext());
+    Steps.Test->getTerminator()->setMetadata(LLVMContext::MD_prof,
+                                             (*succ_begin(Steps.Test) == Steps.Again) == Guess
+                                                 ? Weights.createLikelyBranchWeights()
+                                                 : Weights.createUnlikelyBranchWeights());
+    forEachThread([&](Value *Thread) {
+      Parts.emit({{{Steps.Test, nullptr}}, nullptr, Stops, Steps.ThisRound}, Thread);
+    });
+  }
+
   void emitFullRounds(const Rounds &Steps) {
-    ThreadParts::Part Step = {{{Steps.Header, nullptr}}, nullptr, {Steps.Latch}};
-    emitWhile(
-        B, [&] { return B.CreateICmpEQ(inside(Steps), Parts.count()); },
-        [&] {
-          forEachThread([&](Value *Thread) { Parts.emit(Step, Thread); });
-          forEachThread([&](Value *Thread) {
-            Parts.emit({{{Steps.Test, nullptr}}, nullptr, Stops, Steps.ThisRound}, Thread);
-          });
-          add(B, Steps.Round, 1);
-        });
+    const auto AllInside = [&] { return B.CreateICmpEQ(inside(Steps), Parts.count()); };
+    emitWhile(B, AllInside, [&] {
+      forEachThread([&](Value *Thread) {
+        Parts.emit({{{Steps.Header, nullptr}}, nullptr, {Steps.Latch}}, Thread);
+      });
+      Value *Guess = goesOn(Steps);
+      emitIf(B, B.CreateNot(Guess), [&] { emitTests(Steps, false); });
+      emitIf(B, Guess, [&] { emitTests(Steps, true); });
+      add(B, Steps.Round, 1);
+    });
   }
 
   void emitListedRounds(const Rounds &Steps) {
@@ -317,7 +339,7 @@ void takeStridesInRounds(Module &M, Unit &U) {
       return;
     runLlvmPasses(M, U,
                   "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
-                  "loop-mssa(licm,simple-loop-unswitch),loop(indvars),simplifycfg)");
+                  "loop-mssa(licm,simple-loop-unswitch<nontrivial>),loop(indvars),simplifycfg)");
   }
 }
 

@@ -4,6 +4,7 @@
 //
 //   for (x) if (base + x < n) f(x);   =>   if (base + last < n) for (x) f(x); else the same as
 //   before
+#include "ir/LlvmPasses.h"
 #include "ir/ThreadLoops.h"
 #include "pipeline/Passes.h"
 
@@ -17,6 +18,8 @@ using namespace llvm::PatternMatch;
 namespace cxo {
 namespace {
 
+constexpr unsigned MostCopiedBlocks = 12;
+
 /// Conditions, and the value that each is hoped to have.
 using Hopes = MapVector<Value *, bool>;
 
@@ -26,6 +29,9 @@ void addHope(Hopes &All, Value *Condition, bool Hoped) {
             : match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))) {
     addHope(All, A, Hoped);
     addHope(All, B, Hoped);
+  } else if (match(Condition, m_Freeze(m_Value(A))) && isa<ICmpInst>(A) &&
+             cast<ICmpInst>(A)->getParent() == cast<FreezeInst>(Condition)->getParent()) {
+    addHope(All, A, Hoped);
   } else if (!isa<Constant>(Condition)) {
     All.insert({Condition, Hoped});
   }
@@ -82,9 +88,42 @@ Value *foretell(ThreadLoop &Row, Value *Condition, bool Hoped) {
   return B.CreateAnd(Span->Ordered, B.CreateICmp(Holds, Below ? Span->Last : Span->First, Bound));
 }
 
+void replaceIn(const Loop &Threads, Value &Condition, bool Known) {
+  Condition.replaceUsesWithIf(
+      ConstantInt::getBool(Condition.getContext(), Known),
+      [&](Use &Reader) { return Threads.contains(cast<Instruction>(Reader.getUser())); });
+}
+
+/// Gives a small loop a copy for each side of a choice that is the same in all threads.
+bool splitOnChoice(ThreadLoop &Row) {
+  if (!Row.Threads->isInnermost() || Row.Threads->getNumBlocks() > MostCopiedBlocks)
+    return false;
+  for (BasicBlock *Block : Row.Threads->blocks()) {
+    Value *Condition = nullptr;
+    BasicBlock *Then = nullptr, *Else = nullptr;
+    if (!match(Block->getTerminator(), m_Br(m_Value(Condition), Then, Else)) ||
+        isa<Constant>(Condition) || !Row.Threads->isLoopInvariant(Condition) ||
+        !Row.Threads->contains(Then) || !Row.Threads->contains(Else))
+      continue;
+    BasicBlock *Choice = Row.Threads->getLoopPreheader();
+    Row.runOnlyIf(Row.Before.CreateFreeze(Condition));
+    const Loop &Other =
+        *Row.Loops.getLoopFor(Choice->getTerminator()->getSuccessor(1)->getSingleSuccessor());
+    markThreadLoop(*Other.getLoopLatch());
+    replaceIn(*Row.Threads, *Condition, true);
+    replaceIn(Other, *Condition, false);
+    return true;
+  }
+  return false;
+}
+
 } // namespace
 
-void hoistThreadGuards(Module &M, Unit &) {
+void hoistThreadGuards(Module &M, Unit &U) {
+  bool Split = false;
+  forEachThreadLoop(M, [&](ThreadLoop &Row) { Split |= splitOnChoice(Row); });
+  if (Split)
+    runLlvmPasses(M, U, "function(simplifycfg)");
   forEachThreadLoop(M, [](ThreadLoop &Row) {
     // Others cannot be vectorised anyway.
     if (!Row.Threads->isInnermost())
@@ -100,9 +139,7 @@ void hoistThreadGuards(Module &M, Unit &) {
       return;
     Row.runOnlyIf(All);
     for (const auto [Condition, Hoped] : Foretold)
-      Condition->replaceUsesWithIf(Row.Before.getInt1(Hoped), [&](Use &Reader) {
-        return Row.Threads->contains(cast<Instruction>(Reader.getUser()));
-      });
+      replaceIn(*Row.Threads, *Condition, Hoped);
   });
 }
 

@@ -139,8 +139,8 @@ bool ThreadParts::isPattern(const Value &V) const {
   return isa<Instruction>(V) && Pattern.contains(cast<Instruction>(V).getParent());
 }
 
-bool ThreadParts::isCheap(const Value &V, const Copy &Into, unsigned &Budget) const {
-  if (!isPattern(V) || &V == Into.Unchanged)
+bool ThreadParts::isCheap(const Value &V, const Instruction *Given, unsigned &Budget) const {
+  if (!isPattern(V) || &V == Given)
     return true;
   const auto &I = cast<Instruction>(V);
   if (isa<PHINode>(I))
@@ -150,7 +150,7 @@ bool ThreadParts::isCheap(const Value &V, const Copy &Into, unsigned &Budget) co
     return false;
   --Budget;
   return all_of(I.operand_values(),
-                [&](const Value *Each) { return isCheap(*Each, Into, Budget); });
+                [&](const Value *Each) { return isCheap(*Each, Given, Budget); });
 }
 
 /// What is not in a part dominates its start, so the thread has computed it in an earlier turn.
@@ -161,7 +161,7 @@ Value *ThreadParts::import(Value *V, Copy &Into, Instruction *Before) {
   IRBuilder<> At(Before);
   if (isa<PHINode>(I) && I.getParent() == Header)
     return At.CreateZExtOrTrunc(Into.Thread, I.getType());
-  if (unsigned Budget = MostRepeated; isCheap(I, Into, Budget)) {
+  if (unsigned Budget = MostRepeated; isCheap(I, Into.Unchanged, Budget)) {
     Instruction *Again = At.Insert(I.clone());
     for (Use &Operand : Again->operands())
       Operand = import(Operand, Into, Again);
@@ -173,9 +173,11 @@ Value *ThreadParts::import(Value *V, Copy &Into, Instruction *Before) {
   return At.CreateLoad(I.getType(), element(At, Array, Into.Thread));
 }
 
+void ThreadParts::seal() {
+  Pattern.insert_range(blocksOf({{{Header, nullptr}}, nullptr, {}, nullptr}));
+}
+
 void ThreadParts::emit(const Part &What, Value *Thread) {
-  if (Pattern.empty())
-    Pattern.insert_range(blocksOf({{{Header, nullptr}}, nullptr, {}, nullptr}));
   Function *F = Header->getParent();
   Copy &Into = Copies.emplace_back();
   Into.Thread = Thread;
@@ -232,6 +234,23 @@ void ThreadParts::emit(const Part &What, Value *Thread) {
     B.CreateBr(CopyOf(What.Starts.front().first));
   }
   B.SetInsertPoint(End);
+}
+
+bool ThreadParts::canPredict(const Value &V, Instruction &Given) const {
+  unsigned With = MostRepeated, Without = MostRepeated;
+  return isCheap(V, &Given, With) && !isCheap(V, nullptr, Without);
+}
+
+Value *ThreadParts::predict(Value *V, Value *Thread, Instruction &Given, Value *Instead) {
+  if (!isPattern(*V) || V == &Given)
+    return V == &Given ? Instead : V;
+  if (isa<PHINode>(V))
+    return B.CreateZExtOrTrunc(Thread, V->getType());
+  Instruction *Guess = cast<Instruction>(V)->clone();
+  Guess->dropPoisonGeneratingAnnotations();
+  for (Use &Operand : Guess->operands())
+    Operand = predict(Operand, Thread, Given, Instead);
+  return B.Insert(Guess);
 }
 
 void ThreadParts::finish() {

@@ -45,8 +45,15 @@ public:
     llvm::Instruction *Unchanged = nullptr;
   };
 
+  /// Ends the changes to the pattern. All that follows needs this first.
+  void seal();
   /// Runs the part for one thread, at `B`.
   void emit(const Part &What, llvm::Value *Thread);
+  /// Whether `V` follows cheaply from the thread and from `Given`, which it uses.
+  bool canPredict(const llvm::Value &V, llvm::Instruction &Given) const;
+  /// Computes such a value at `B`, as if `Given` were `Instead`.
+  llvm::Value *predict(llvm::Value *V, llvm::Value *Thread, llvm::Instruction &Given,
+                       llvm::Value *Instead);
   /// Goes on from `B` to what followed the pattern, and deletes that.
   void finish();
 
@@ -62,7 +69,7 @@ private:
 
   llvm::SetVector<llvm::BasicBlock *> blocksOf(const Part &What) const;
   bool isPattern(const llvm::Value &V) const;
-  bool isCheap(const llvm::Value &V, const Copy &Into, unsigned &Budget) const;
+  bool isCheap(const llvm::Value &V, const llvm::Instruction *Given, unsigned &Budget) const;
   llvm::Value *import(llvm::Value *V, Copy &Into, llvm::Instruction *Before);
 
   llvm::BasicBlock *Preheader, *Header, *Latch, *After, *First;

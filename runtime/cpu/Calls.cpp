@@ -16,7 +16,9 @@ void fault(const abi::CpuBlock *Block, std::uint32_t Site, std::uint64_t A, std:
   Where.A = A;
   Where.B = B;
   Where.Block = Block->BlockId;
-  Where.Thread = {X, Y, Z};
+  // A block that runs its successors' threads counts on past its own.
+  Where.Block.X += X / Block->BlockDim.X;
+  Where.Thread = {X % Block->BlockDim.X, Y, Z};
   Where.Site = Site;
   Scheduler::of(Block).fault(Where);
 }

@@ -171,18 +171,29 @@ void Scheduler::fault(const Thread &Culprit, std::uint32_t Site, std::string_vie
 
 //===--- Kernels that never wait ---===//
 
+/// How many neighbours along x a kernel may run as one block. Their threads are no more than the
+/// largest block has, their indices fit in an `int`, and each scheduler still gets several turns.
+static std::uint32_t blocksToJoin(const Job &Shared) {
+  const Launch &Work = Shared.Work;
+  if (std::uint64_t{Work.Grid.x} * Work.Block.x >> 31)
+    return 1;
+  return std::clamp<std::uint64_t>(Shared.Groups / Shared.Schedulers / 4, 1,
+                                   Limits().Block.x / Work.Block.x);
+}
+
 void Scheduler::runPlainBlocks() {
   const Launch &Launched = Work->Work;
   abi::CpuBlock &Abi = Groups.front()->Blocks.front().Abi;
   const std::uint64_t Total = Work->Groups;
   // Large enough to make taking it cheap, and small enough to even out the threads' loads.
   const std::uint64_t Batch = std::clamp<std::uint64_t>(Total / Work->Schedulers / 32, 1, 1024);
+  const std::uint32_t Joined = blocksToJoin(*Work);
 
   for (std::uint64_t First = 0;
        !Work->Stopped && (First = Work->NextGroup.fetch_add(Batch)) < Total;) {
     Abi.BlockId = placeOf(First, Launched.Grid);
     for (std::uint64_t Left = std::min(Batch, Total - First); Left > 0; --Left) {
-      Launched.Kernel.Cpu(&Abi, Launched.Arguments, 0, 0, 0);
+      Launched.Kernel.Cpu(&Abi, Launched.Arguments, Joined, 0, 0);
       advance(Abi.BlockId, Launched.Grid);
     }
   }

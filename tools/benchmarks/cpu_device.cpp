@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdio>
+#include <ctime>
 #include <thread>
 #include <vector>
 
@@ -127,12 +128,21 @@ template <class Body> void threaded(std::size_t count, Body body) {
     threads.emplace_back([=] { body(count * t / cores, count * (t + 1) / cores); });
 }
 
-template <class Work> double milliseconds(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
+// The best times so far, in milliseconds. That of all threads on the processor suffers less from
+// other programs than the clock's does.
+struct best_times {
+  double clock = 1e9, processor = 1e9;
+
+  template <class Work> void measure(Work work) {
+    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t used = std::clock();
+    work();
+    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+    clock = std::min(clock, took.count());
+    processor =
+        std::min(processor, 1e3 * static_cast<double>(std::clock() - used) / CLOCKS_PER_SEC);
+  }
+};
 
 // Whether the kernel is within the limit, and gives what `body(i, a, b, c)` does for each index, or
 // `body(first, end, a, b, c)` for each run.
@@ -148,29 +158,30 @@ bool race(const char *name, const cxo::launch_config &config, std::size_t count,
   const auto right = cxo::buffer<float>::from_host(stream, b);
   auto out = cxo::buffer<float>::zeroed(stream, elements);
 
-  double kernel = 1e9, loop = 1e9;
+  best_times kernel, loop;
   for (int round = 0; round < 15; ++round) {
     cxo::launch(stream, {.block = {bins}}, [](totals all) { all[cxo::thread::rank()] = 0; }, out);
     std::fill_n(c.begin(), bins, 0.0F);
-    kernel = std::min(kernel, milliseconds([&] {
-                        cxo::launch<Kernel>(stream, config, left, right, out);
-                        stream.sync();
-                      }));
-    loop = std::min(loop, milliseconds([&] {
-                      threaded(count, [body, a = a.data(), b = b.data(),
-                                       c = c.data()](std::size_t first, std::size_t end) {
-                        if constexpr (requires { body(first, end, a, b, c); })
-                          body(first, end, a, b, c);
-                        else
-                          for (std::size_t i = first; i < end; ++i)
-                            body(i, a, b, c);
-                      });
-                    }));
+    kernel.measure([&] {
+      cxo::launch<Kernel>(stream, config, left, right, out);
+      stream.sync();
+    });
+    loop.measure([&] {
+      threaded(count, [body, a = a.data(), b = b.data(), c = c.data()](std::size_t first,
+                                                                       std::size_t end) {
+        if constexpr (requires { body(first, end, a, b, c); })
+          body(first, end, a, b, c);
+        else
+          for (std::size_t i = first; i < end; ++i)
+            body(i, a, b, c);
+      });
+    });
   }
   const bool equal = out.to_vector(stream) == c;
-  std::printf("%-14s %8.2f %8.2f %6.2f%s\n", name, kernel, loop, kernel / loop,
+  std::printf("%-14s %8.2f %8.2f %6.2f %9.2f%s\n", name, kernel.clock, loop.clock,
+              kernel.clock / loop.clock, kernel.processor / loop.processor,
               equal ? "" : "  results differ");
-  return equal && kernel <= limit * loop;
+  return equal && kernel.clock <= limit * loop.clock;
 }
 
 } // namespace
@@ -179,10 +190,12 @@ int main() {
   using config = cxo::launch_config;
   using in = const float *;
   const auto plus = [](std::size_t i, in a, in b, float *c) { c[i] = a[i] + b[i]; };
-  std::printf("%-14s %8s %8s %6s (limit %g)\n", "", "cxo, ms", "loop, ms", "ratio", limit);
+  std::printf("%-14s %8s %8s %6s %9s (limit %g)\n", "", "cxo, ms", "loop, ms", "ratio", "CPU time",
+              limit);
 
   bool good = race<add>("vector add", config::for_elements(elements), elements, plus);
   good &= race<add_strided>("grid stride", {.grid = {1024}, .block = {256}}, elements, plus);
+  good &= race<add_strided>("one stride", config::for_elements(elements), elements, plus);
   good &= race<map<polynomial>>("polynomial", config::for_elements(elements), elements,
                                 [](std::size_t i, in a, in, float *c) { c[i] = polynomial(a[i]); });
   good &=
