@@ -82,6 +82,11 @@ runpy.run_path(str(source / "test/run_substitution.py"))["define_run"](config, l
 
 if has_gpu():
     config.available_features.add("gpu")
+for root in filter(None, [*map(os.environ.get, ("CUDA_HOME", "CUDA_PATH")), "/usr/local/cuda"]):
+    if Path(root, "include/cuda.h").exists():
+        config.available_features.add("cuda-headers")
+        config.substitutions.append(("%cuda-headers", shlex.quote(f"{root}/include")))
+        break
 if os.geteuid() != 0:
     config.available_features.add("non-root")
 

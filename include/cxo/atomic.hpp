@@ -13,15 +13,31 @@
 #include <type_traits>
 
 namespace cxo {
+
+template <class T, std::size_t N> struct vec;
+
 namespace detail {
 
 enum class atomic_op { exchange, add, bit_and, bit_or, bit_xor, min, max, increment, decrement };
 
 template <class T>
-concept atomic_integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+concept atomic_integer = std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8;
+
+// The 4 bytes in which a vector of 8 or 16 bytes is added.
+template <class T> struct atomic_piece {
+  using type = void;
+};
+template <class T, std::size_t N>
+  requires(ptx_type<T> != nullptr && sizeof(T) <= 4 && N * sizeof(T) >= 8)
+struct atomic_piece<vec<T, N>> {
+  using type = std::conditional_t<sizeof(T) == 4, T, vec<T, 2>>;
+};
 
 template <class T>
-concept atomic_number = atomic_integer<T> || ptx_type<T> != nullptr;
+concept atomic_vector = !std::is_void_v<typename atomic_piece<T>::type>;
+
+template <class T>
+concept atomic_number = atomic_integer<T> || ptx_type<T> != nullptr || atomic_vector<T>;
 
 template <atomic_op Op, class T> CXO_INLINE constexpr T apply_atomic(T old, T operand) noexcept {
   if constexpr (Op == atomic_op::exchange)
@@ -75,18 +91,22 @@ CXO_INLINE T atomic_fetch(T *object, T operand, order o) noexcept {
   using bits = bits_of<T>;
   auto *const address = reinterpret_cast<bits *>(object);
   if constexpr (has_atom<Op, T>) {
+    // In shared memory `ptxas` makes a loop of a pair's sum, and can get a constant's high half
+    // wrong there. So that loop is ours.
+    constexpr bool pair = Op == atomic_op::add && sizeof(T) == 4 && std::is_class_v<T>;
     if ((is_brain_float<T> && Op == atomic_op::add ? __cxo_arch_in("90") : on_gpu()) &&
-        !is_private(address)) {
+        (pair ? nvvm::is_global(address) : !is_private(address))) {
+      require_width<bits>();
       bits old;
-      gpu_update<Scope, atom_tail<Op, T>()>(address, o, out(old), detail::bit_cast<bits>(operand));
+      gpu_update<Scope, atom_tail<Op, T>(), pair>(address, o, out(old),
+                                                  detail::bit_cast<bits>(operand));
       return detail::bit_cast<T>(old);
     }
   }
   if (!on_gpu()) {
     if constexpr (Op == atomic_op::exchange) {
-      note_ordering<Scope>(o);
       return detail::bit_cast<T>(
-          __atomic_exchange_n(address, detail::bit_cast<bits>(operand), __ATOMIC_SEQ_CST));
+          exchange_on_cpu<Scope>(address, detail::bit_cast<bits>(operand), o));
     } else if constexpr (Op == atomic_op::add && std::is_arithmetic_v<T>) {
       note_ordering<Scope>(o);
       return __atomic_fetch_add(object, operand, __ATOMIC_SEQ_CST);
@@ -115,15 +135,41 @@ CXO_INLINE T atomic_fetch(T *object, T operand, order o) noexcept {
   }
 }
 
+// From sm_90 this is one instruction, in global memory.
+template <scope Scope, class T>
+CXO_INLINE T atomic_add_vector(T *object, T operand, order o) noexcept {
+  using piece = typename atomic_piece<T>::type;
+  constexpr std::size_t count = sizeof(T) / 4;
+  struct pieces {
+    piece each[count];
+  };
+  pieces old;
+  const auto added = detail::bit_cast<pieces>(operand);
+  if (__cxo_arch_in("90") && nvvm::is_global(object)) {
+    __cxo_require("an atomic sum of vectors", "90", 81);
+    gpu_update<Scope,
+               join(".add", when(!std::is_same_v<piece, float>, ".noftz"), ".v", count, ".",
+                    ptx_type<piece>, " %1, [%0], %2;"),
+               true>(object, o, out(old.each), added.each);
+  } else {
+    for (std::size_t i = 0; i < count; ++i)
+      old.each[i] = atomic_fetch<Scope, atomic_op::add>(reinterpret_cast<piece *>(object) + i,
+                                                        added.each[i], o);
+  }
+  return detail::bit_cast<T>(old);
+}
+
 } // namespace detail
 
-// Like `std::atomic_ref`, for a trivially copyable T of 1, 2, 4 or 8 bytes. Each `order` is a
+// Like `std::atomic_ref`, for a trivially copyable T of 1, 2, 4, 8 or 16 bytes. Each `order` is a
 // `std::memory_order`, by default `seq_cst`; CUDA's `atomicAdd` is `std::memory_order_relaxed`.
-// Arithmetic is for integers, `float`, `double`, `half`, `bfloat16` and pairs of those two.
+//
+// Arithmetic is for integers of up to 8 bytes, `double`, and `float`, `half` and `bfloat16` or a
+// `vec` of those, in which each element is atomic alone. All else on 16 bytes needs sm_90, and off
+// the GPU even a load of so many needs memory that can be written.
 template <class T, scope Scope = scope::device> class atomic_ref {
   static_assert(std::is_trivially_copyable_v<T>, "an atomic object must be trivially copyable");
-  static_assert(sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8,
-                "an atomic object must have 1, 2, 4 or 8 bytes");
+  static_assert(16 % sizeof(T) == 0, "an atomic object must have 1, 2, 4, 8 or 16 bytes");
 
   using bits = detail::bits_of<T>;
   using op = detail::atomic_op;
@@ -280,7 +326,10 @@ private:
 
   template <op Op>
   CXO_INLINE value_type fetch(value_type operand, detail::order order) const noexcept {
-    return detail::atomic_fetch<Scope, Op>(object_, operand, order);
+    if constexpr (Op == op::add && detail::atomic_vector<value_type>)
+      return detail::atomic_add_vector<Scope>(object_, operand, order);
+    else
+      return detail::atomic_fetch<Scope, Op>(object_, operand, order);
   }
 
   CXO_INLINE static value_type negated(value_type value) noexcept {

@@ -95,4 +95,20 @@ template <scope Scope = scope::block> CXO_INLINE void fence_async_proxy() noexce
                                                                            : ";")>();
 }
 
+// The two halves of `fence_async_proxy<scope::cluster>`, which cost less. A thread releases its
+// accesses to its own block's shared memory before it arrives at a barrier, and the one that then
+// starts work on the shared memory of any block acquires them after its wait.
+CXO_INLINE void release_to_async_proxy() noexcept {
+  if (!detail::on_gpu())
+    return;
+  __cxo_require("a proxy fence", "90", 86);
+  detail::emit<"fence.proxy.async::generic.release.sync_restrict::shared::cta.cluster;">();
+}
+CXO_INLINE void acquire_for_async_proxy() noexcept {
+  if (!detail::on_gpu())
+    return;
+  __cxo_require("a proxy fence", "90", 86);
+  detail::emit<"fence.proxy.async::generic.acquire.sync_restrict::shared::cluster.cluster;">();
+}
+
 } // namespace cxo

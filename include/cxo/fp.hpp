@@ -20,9 +20,6 @@
 namespace cxo {
 namespace detail {
 
-template <class T> struct element_of : std::type_identity<T> {};
-template <class T, std::size_t N> struct element_of<vec<T, N>> : std::type_identity<T> {};
-
 template <class T>
 concept float_operand =
     wide_float<typename element_of<T>::type> || sixteen_bit_float<typename element_of<T>::type>;

@@ -19,6 +19,7 @@
 #include <cxo/detail/simt.hpp>
 #include <cxo/fence.hpp>
 #include <cxo/mbarrier.hpp>
+#include <cxo/reduction_op.hpp>
 #include <cxo/slice.hpp>
 #include <cxo/tensor_map.hpp>
 
@@ -28,9 +29,6 @@
 namespace cxo {
 
 namespace tma {
-
-// What a reducing copy does to each element of its target, atomically.
-enum class reduction { add, min, max, bit_and, bit_or, bit_xor, increment, decrement };
 
 // Where a box starts in its tensor, outermost first. In the last dimension, it is a multiple of 16
 // bytes. The box may reach beyond the tensor, and for a load may start before it.
@@ -138,35 +136,53 @@ CXO_INLINE unsigned checked_bytes(slice<const T> target, slice<const T> source) 
   return static_cast<unsigned>(source.size() * sizeof(T));
 }
 
-template <tma::reduction Op, class T> consteval const char *reduction_name() {
-  using enum tma::reduction;
+template <reduction_op Op, class T> consteval const char *reduction_name() {
+  using enum reduction_op;
   constexpr bool integer = std::is_integral_v<T> && sizeof(T) >= 4;
   static_assert(Op == add                            ? integer || ptx_type<T> != nullptr
                 : Op == min || Op == max             ? integer || sixteen_bit_float<T>
                 : Op == increment || Op == decrement ? std::is_same_v<T, std::uint32_t>
                                                      : integer,
                 "the copy engine has no such reduction for this type");
-  const char *const names[] = {".add", ".min", ".max", ".and", ".or", ".xor", ".inc", ".dec"};
-  return names[static_cast<int>(Op)];
+  return operation_name(Op);
 }
 
-template <tma::reduction Op, class T> consteval const char *tensor_reduction_name() {
-  static_assert(Op == tma::reduction::min || Op == tma::reduction::max ||
+template <reduction_op Op, class T> consteval const char *tensor_reduction_name() {
+  static_assert(Op == reduction_op::min || Op == reduction_op::max ||
                     !(std::is_integral_v<T> && std::is_signed_v<T> && sizeof(T) == 8),
                 "a tensor of signed 64-bit integers takes only min and max");
   return reduction_name<Op, T>();
 }
 
-template <tma::reduction Op, class T> consteval auto reduction_type() {
-  using enum tma::reduction;
+template <reduction_op Op, class T> consteval auto reduction_type() {
+  using enum reduction_op;
   if constexpr (!std::is_integral_v<T>)
     return join(when(Op == add && sizeof(T) == 2, ".noftz"), ".", ptx_type<T>);
   else
-    return join(Op == bit_and || Op == bit_or || Op == bit_xor    ? ".b"
-                : (Op == min || Op == max) && std::is_signed_v<T> ? ".s"
-                                                                  : ".u",
-                8 * sizeof(T));
+    return integer_operand_type<Op, T>();
 }
+
+// A gather or scatter of four rows: the coordinates as PTX lists them, and the rows in `tile`.
+template <class Row> struct four_rows {
+  CXO_INLINE four_rows(const std::int32_t (&rows)[4], std::int32_t column, bool storing) noexcept {
+    for (unsigned i = 0; i < 4; ++i)
+      values[i + 1] = engine_coordinates<Row>({rows[i], column}, storing).values[1];
+    values[0] = column;
+  }
+
+  template <class Tile> CXO_INLINE static auto within(const Tile &tile, unsigned run) noexcept {
+    static_assert(Row::rank == 2 && Row::extents[0] == 1 && Row::size_bytes % 32 == 0,
+                  "the map's box must be a single row of a multiple of 32 bytes");
+    static_assert(
+        std::is_same_v<
+            Tile, box<typename Row::value_type, Row::pattern, Tile::extents[0], Row::extents[1]>>,
+        "the box in shared memory must be made of the map's rows");
+    expect_index(run, Tile::extents[0] / 4);
+    return in_shared(tile.data() + run * 4 * Row::extents[1]);
+  }
+
+  std::int32_t values[5];
+};
 
 } // namespace detail
 
@@ -199,7 +215,7 @@ CXO_INLINE void store(const tensor_map<Box> &map, coordinates<Box> at,
 }
 
 // The same, combining each element with what is there.
-template <reduction Op, class Box, detail::optional_policy Policy = detail::no_policy>
+template <reduction_op Op, class Box, detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void reduce(const tensor_map<Box> &map, coordinates<Box> at,
                        const std::type_identity_t<Box> &source, Policy policy = {}) noexcept {
   using namespace detail;
@@ -249,7 +265,7 @@ CXO_INLINE void store(const im2col_map<Box, Rank> &map,
   detail::store_box<"cp", ".im2col_no_offs", Box>(map, at, source, policy);
 }
 
-template <reduction Op, class Box, unsigned Rank,
+template <reduction_op Op, class Box, unsigned Rank,
           detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void reduce(const im2col_map<Box, Rank> &map,
                        std::type_identity_t<pixel_coordinates<Rank>> at,
@@ -269,6 +285,36 @@ CXO_INLINE void prefetch(const im2col_map<Box, Rank> &map,
             " [%0, %1], %2", policy_operand<Policy>(3))>(
       checked_handle(map), engine_coordinates<Box, Rank>(at).values,
       engine_offsets<Rank>(offsets).values, policy.native_handle());
+}
+
+// Starts loading any four `rows` of a matrix, from `column` on, into run number `run` of four rows
+// of `target`. The map's box is one such row, and the copy counts its bytes four times. It needs
+// sm_100; this and `scatter` are assembled by ptxas and have never run.
+template <class Tile, class Row, scope Scope, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void gather(Tile &target, unsigned run, const tensor_map<Row> &map,
+                       const std::int32_t (&rows)[4], std::int32_t column, mbarrier<Scope> barrier,
+                       Policy policy = {}) noexcept {
+  using namespace detail;
+  __cxo_require("a TMA gather", "100", 86);
+  emit<join("cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes",
+            policy_qualifier<Policy>, " [%0], [%1, %2], [%3]", policy_operand<Policy>(4))>(
+      four_rows<Row>::within(target, run), checked_handle(map),
+      four_rows<Row>(rows, column, false).values, in_shared(address_of(barrier)),
+      policy.native_handle());
+}
+
+// The reverse, which ends as a `store` does. It needs an `a` or `f` architecture.
+template <class Row, class Tile, detail::optional_policy Policy = detail::no_policy>
+CXO_INLINE void scatter(const tensor_map<Row> &map, const std::int32_t (&rows)[4],
+                        std::int32_t column, const Tile &source, unsigned run,
+                        Policy policy = {}) noexcept {
+  using namespace detail;
+  static_assert(!std::is_const_v<Row>, "a tensor_map<const Box> only loads");
+  __cxo_require("a TMA scatter", "100f,101f,110f", 86);
+  emit<join("cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group",
+            policy_qualifier<Policy>, " [%0, %1], [%2]", policy_operand<Policy>(3))>(
+      checked_handle(map), four_rows<Row>(rows, column, true).values,
+      four_rows<Row>::within(source, run), policy.native_handle());
 }
 
 // The same copies for plain runs of memory. Each faults unless both sides have the same size, and
@@ -306,7 +352,7 @@ CXO_INLINE void store(slice<T> global, slice<const std::type_identity_t<T>> shar
       policy.native_handle());
 }
 
-template <reduction Op, class T, detail::optional_policy Policy = detail::no_policy>
+template <reduction_op Op, class T, detail::optional_policy Policy = detail::no_policy>
 CXO_INLINE void reduce(slice<T> global, slice<const std::type_identity_t<T>> shared,
                        Policy policy = {}) noexcept {
   using namespace detail;

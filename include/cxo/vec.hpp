@@ -78,6 +78,9 @@ CXO_VEC_OPERATOR(/)
 
 namespace detail {
 
+template <class T> struct element_of : std::type_identity<T> {};
+template <class T, std::size_t N> struct element_of<vec<T, N>> : std::type_identity<T> {};
+
 // From sm_90, one instruction takes two 16-bit integers. Otherwise each goes through `plain`. Sums
 // stay apart, since `ptxas` can miscompile `add.s16x2`.
 template <text Opcode, class T, std::size_t N, class F>

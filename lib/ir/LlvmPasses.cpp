@@ -123,12 +123,15 @@ std::unique_ptr<TargetMachine> createMachine(std::optional<GpuArch> Gpu,
   const llvm::Target *Backend = TargetRegistry::lookupTarget(Name, Problem);
   if (!Backend)
     reportFatalUsageError(Twine(Problem));
+  // Without it, `cxo::atomic_ref` of 16 bytes would need a library.
+  const std::string CpuFeatures =
+      Options.HostFeatures + (Options.HostFeatures.empty() ? "+cx16" : ",+cx16");
   TargetOptions Settings;
   Settings.UseInitArray = true;
   return std::unique_ptr<TargetMachine>(Backend->createTargetMachine(
       Name, Gpu ? Gpu->name() : Options.HostCpu,
-      Gpu ? "+ptx" + std::to_string(Gpu->lowestPtxVersion()) : Options.HostFeatures, Settings,
-      Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));
+      Gpu ? "+ptx" + std::to_string(Gpu->lowestPtxVersion()) : CpuFeatures, Settings, Reloc::PIC_,
+      std::nullopt, CodeGenOptLevel::Aggressive));
 }
 
 void runLlvmPasses(Module &M, const Unit &U, StringRef Pipeline) {

@@ -23,7 +23,8 @@ bool computesWith(const Instruction &I, bool (*IsKind)(const Value *)) {
 }
 
 bool isWideAtomic(const Instruction &I) {
-  if (!I.isAtomic() || isa<FenceInst>(I))
+  // `cxo::atomic_ref` calls that on the CPU device alone.
+  if (!I.isAtomic() || isa<FenceInst>(I) || I.getFunction()->getName() == "cxo_swap_wide")
     return false;
   const Value *Moved = isa<LoadInst>(I) ? &I : I.getOperand(isa<StoreInst>(I) ? 0 : 1);
   return I.getDataLayout().getTypeStoreSize(Moved->getType()) > 8;
@@ -64,7 +65,7 @@ void refuseUnsupported(Module &M, Unit &) {
              "use 'double' or 'long double'");
     else if (isWideAtomic(*I))
       refuse(*I, "an atomic operation on more than 8 bytes cannot run in a kernel",
-             "pack the value into 8 bytes");
+             "use cxo::atomic_ref, which takes 16 bytes from sm_90, or pack the value into 8");
     else if (convertsWideInteger(*I))
       refuse(*I,
              "a conversion between floating point and an integer of more than 128 bits cannot run "

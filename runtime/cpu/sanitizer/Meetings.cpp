@@ -65,7 +65,8 @@ void Checker::interceptWaits() {
     Checker &Self = of(Block);
     Self.guarded([&] {
       MbarrierState &State = Self.current().Owner->Owner->Mbarriers[Word];
-      if (Arrivals > 0)
+      // Bytes release only where the one who counts them says so.
+      if (Self.takeNote(0).Releases || Arrivals > 0)
         Self.Order.arrive(State.Open, Self.current());
       if (mbarrierParity(Word) != Parity) {
         State.Ended = join(State.Ended, Self.Order.outcome(State.Open));

@@ -4,8 +4,10 @@
 #include "../Inputs/compare.hpp"
 
 #include <cxo/launch_control.hpp>
+#include <cxo/multimem.hpp>
 #include <cxo/ptx.hpp>
 #include <cxo/tcgen05.hpp>
+#include <cxo/texture.hpp>
 #include <cxo/wgmma.hpp>
 
 using namespace cxo;
@@ -22,6 +24,10 @@ int main() {
   print_error({.shared_bytes = 32}, [] {
     dynamic_shared<bool>()[16] = static_cast<bool>(dynamic_shared<cluster::cancellation>()[0]);
   });
+  // CHECK: it uses a texture, which the CPU device lacks
+  print_error({}, [] { texture_ref<float, geometry::line>(1).fetch(0); });
+  // CHECK: it uses multimem, which the CPU device lacks
+  print_error({}, [] { multimem_ref<int>(nullptr).store(1); });
   // CHECK: it uses inline PTX, which the CPU device lacks
   print_error({}, [] { ptx::execute<"pmevent 1;">(); });
   // CHECK: it uses my feature, which the CPU device lacks

@@ -97,6 +97,15 @@ using enum std::memory_order;
   b.wait(0, acquire);
 }
 
+// A wait spins, so a notice is nothing.
+// CHECK-LABEL: .entry {{.*}}notices
+// CHECK-NOT: {{atom|fence|st\.}}
+// CHECK: ret;
+[[cxo::kernel]] void notices(int *data) {
+  atomic_ref(*data).notify_one();
+  atomic_ref(*data).notify_all();
+}
+
 // CHECK-LABEL: .entry {{.*}}floats
 // CHECK: global.add.f32
 // CHECK: global.add.f64
@@ -113,6 +122,16 @@ using enum std::memory_order;
   atomic_ref(*h) += h[1];
   atomic_ref(*b) += b[1];
   atomic_ref((*h)[0]).fetch_max(half(1));
+}
+
+// `ptxas` can get `atom.shared.add.noftz.bf16x2` wrong.
+// CHECK-LABEL: .entry {{.*}}shared_pairs
+// CHECK-NOT: atom
+// CHECK: add.rn.bf16x2
+// CHECK: atom.relaxed.gpu.shared.cas.b32
+[[cxo::kernel]] void shared_pairs(vec<bfloat16, 2> step) {
+  static shared_array<vec<bfloat16, 2>, 1> near;
+  atomic_ref(near[0]).fetch_add(step, relaxed);
 }
 
 // CHECK-LABEL: .entry {{.*}}standard

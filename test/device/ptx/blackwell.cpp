@@ -158,3 +158,24 @@ static shared_array<tile, 1> halves;
   v[6] = fp::fma<fp::up>(v[7], v[8], v[9]);
   v[10] = fp::add<fp::unit>(v[11], v[12]);
 }
+
+// CHECK-LABEL: .entry {{.*}}handing_over
+// CHECK: tcgen05.fence::before_thread_sync;
+// CHECK: tcgen05.fence::after_thread_sync;
+[[cxo::kernel]] void handing_over() {
+  fence_before_sync();
+  fence_after_sync();
+}
+
+// The column comes first, and run 1 starts 512 bytes in.
+// CHECK-LABEL: .entry {{.*}}any_rows
+// CHECK-DAG: ld.param.b32 [[COLUMN:%r[0-9]+]], [{{.*}}param_1];
+// CHECK-DAG: add.s{{32|64}} {{.*}}, 512;
+// CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes [%r{{[0-9]+}}], [%rd{{[0-9]+}}, {[[COLUMN]], %r{{[0-9]+}}, %r{{[0-9]+}}, %r{{[0-9]+}}, %r{{[0-9]+}}}], [
+// CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint [%rd{{[0-9]+}}, {[[COLUMN]],
+[[cxo::kernel]] void any_rows(tensor_map<box<half, swizzle::bytes_128, 1, 64>> map, int column) {
+  static mbarrier_storage<> storage;
+  const mbarrier_array came(storage, 1);
+  tma::gather(halves[0], 1, map, {7, 3, 90, 4}, column, came[0]);
+  tma::scatter(map, {1, 2, 3, 5}, column, halves[0], 2, cache_policy::evict_first());
+}

@@ -37,6 +37,30 @@ using namespace cxo;
   out[1] = grid::size();
 }
 
+// CHECK-LABEL: .entry {{.*}}indices
+// CHECK-DAG: %ctaid.x
+// CHECK-DAG: %tid.x
+// CHECK-DAG: %nctaid.x
+// CHECK: [[STEP:\$L[_A-Z0-9]+]]:
+// CHECK: pmevent 5;
+// CHECK: bra [[STEP]];
+[[cxo::kernel]] void indices(std::size_t *out, std::size_t n) {
+  out[thread::index_1d()] = 1;
+  for (auto i : thread::grid_stride(n)) {
+    hardware::profiler_event<5>();
+    out[i] = 2;
+  }
+}
+
+// CHECK-LABEL: .entry {{.*}}in_a_plane
+// CHECK-DAG: %ctaid.y
+// CHECK-DAG: %tid.y
+// CHECK-DAG: %ctaid.x
+// CHECK-DAG: %tid.x
+[[cxo::kernel]] void in_a_plane(std::size_t *out) {
+  out[thread::index_2d().row()] = thread::index_2d().col();
+}
+
 // CHECK-LABEL: .entry {{.*}}barriers
 // CHECK: .maxntid 256
 // CHECK: .minnctapersm 2

@@ -31,3 +31,10 @@ using namespace cxo;
   ptx::pure<"popc.b32 %0, %1;">(ptx::out(ignored), x);
   ptx::execute<"clz.b32 %0, %1;">(ptx::out(ignored), x);
 }
+
+// CHECK-LABEL: .entry {{.*}}newer
+// CHECK: fence.proxy.alias;
+[[cxo::kernel]] void newer() {
+  target::require<"sm_80", 75>("an alias fence");
+  ptx::execute<"fence.proxy.alias;">();
+}

@@ -140,3 +140,12 @@ CXO_INLINE void sparse(void *m) {
   *sums = c;
   *counts = d;
 }
+
+// Bit 62 says that it is swizzled by 128 bytes, and 64 in the high half is the stride.
+// CHECK-LABEL: .entry {{.*}}own_operand
+// CHECK: or.b64 {{.*}}, 4611686293305294848;
+[[cxo::kernel]] void own_operand(std::uint64_t *out, unsigned bytes) {
+  static shared_array<half, 4096> plain;
+  const shared_operand<half, major_dimension::k, 64> a(plain.data(), swizzle::bytes_128, 16, 1024);
+  *out = a.advanced(bytes).descriptor();
+}

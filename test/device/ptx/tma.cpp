@@ -5,7 +5,7 @@
 #include <cxo/tma.hpp>
 
 using namespace cxo;
-using enum tma::reduction;
+using enum reduction_op;
 
 using line = box<float, swizzle::none, 32>;
 using plane = box<half, swizzle::bytes_128, 8, 64>;
@@ -136,4 +136,16 @@ struct maps {
                       cache_policy::evict_last());
   tma::store(map, {0, 1, 2, 0}, a[0]);
   tma::reduce<max>(map, {0, 1, 2, 0}, a[0]);
+}
+
+// CHECK-LABEL: .entry {{.*}}layouts
+// CHECK-DAG: and.b32 {{.*}}, 112;
+// CHECK-DAG: xor.b32
+// CHECK-DAG: st.shared.b16 {{.*}}+1024]
+[[cxo::kernel]] void layouts(unsigned *offset, half *value) {
+  static shared_array<box<half, swizzle::bytes_128, 16, 64>, 1> two;
+  *offset = xor_swizzle<3, 4, 3>(*offset);
+  two[0].rows<8>(1)(0, 0) = *value;
+  block::sync();
+  *value = two[0].data()[*offset];
 }

@@ -94,6 +94,19 @@ template <class Group> CXO_INLINE void use(const Group &group, unsigned *out) {
   out[12] = group.exclusive_scan(out[12], 0);
 }
 
+// CHECK-LABEL: .entry {{.*}}places
+// CHECK-DAG: shr.u32 {{.*}}, 3;
+// CHECK-DAG: %laneid
+// CHECK-DAG: and.b32 {{.*}}, 24;
+// CHECK-DAG: shl.b32
+// CHECK-DAG: %lanemask_lt
+// CHECK-DAG: popc.b32
+[[cxo::kernel]] void places(unsigned *out) {
+  out[0] = subwarp<8>().index();
+  out[1] = subwarp<8>().lanes();
+  out[2] = lane_group::active().rank();
+}
+
 // CHECK-LABEL: .entry {{.*}}any_lanes
 // CHECK: activemask.b32 [[ACTIVE:%r[0-9]+]];
 // CHECK: match.any.sync.b32 [[LANES:%r[0-9]+]], {{.*}}, [[ACTIVE]];

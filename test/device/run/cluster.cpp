@@ -7,6 +7,8 @@
 
 #include <cxo/group.hpp>
 #include <cxo/mbarrier.hpp>
+#include <cxo/store_async.hpp>
+#include <cxo/vec.hpp>
 
 using namespace cxo;
 using namespace test;
@@ -92,9 +94,47 @@ void remote_barriers() {
       [](unsigned i) { return i / 96 * 96 + ((i + 64) % 96 ^ 31); });
 }
 
+void sent_values() {
+  compare(
+      "store_async and reduce_async", {.grid = {6}, .block = {32}, .cluster = {3}},
+      [](unsigned i) {
+        using enum reduction_op;
+        static shared_array<unsigned, 32> narrow;
+        static shared_array<uint64_t, 33> wide;
+        static shared_array<vec<unsigned, 4>, 32> quads;
+        static shared_array<int, 3> totals;
+        static shared_array<unsigned, 2> counts;
+        static mbarrier_storage<1, scope::cluster> storage;
+        const unsigned t = thread::rank(), next = (cluster::block_rank() + 1) % 3;
+        if (t == 0)
+          wide[32] = totals[0] = totals[1] = totals[2] =
+              static_cast<int>(counts[0] = counts[1] = 0);
+        const mbarrier_array barriers(storage, 32);
+        const mbarrier came = barriers[0];
+        cluster::store_async(next, narrow[t], i, came);
+        cluster::store_async(next, wide[t], uint64_t{i} << 32, came);
+        cluster::store_async(next, quads[t], {i, i + 1, i + 2, i + 3}, came);
+        cluster::reduce_async<add>(next, wide[32], uint64_t{t} << 32, came);
+        cluster::reduce_async<min>(next, totals[0], 5 - static_cast<int>(t), came);
+        cluster::reduce_async<max>(next, totals[1], 5 - static_cast<int>(t), came);
+        cluster::reduce_async<bit_or>(next, totals[2], static_cast<int>(t), came);
+        cluster::reduce_async<increment>(next, counts[0], 9, came);
+        cluster::reduce_async<decrement>(next, counts[1], 9, came);
+        came.arrive_and_expect(56);
+        came.wait_phase(0);
+        return words(narrow[31 - t], wide[31 - t] >> 32, quads[31 - t][0], quads[31 - t][3],
+                     wide[32] >> 32, totals[0], totals[1], totals[2], counts[0], counts[1]);
+      },
+      [](unsigned i) {
+        const unsigned from = i / 96 * 96 + ((i + 64) % 96 ^ 31);
+        return words(from, from, from, from + 3, 496, -26, 5, 31, 2, 8);
+      });
+}
+
 int main() {
   indices();
   distributed_memory();
   remote_barriers();
+  sent_values();
   return summary();
 }

@@ -116,7 +116,7 @@ void strides_and_fill() {
 }
 
 // Three blocks reduce into one tensor, and into one plain run of memory.
-template <tma::reduction Op, class T> void reduction(auto reference) {
+template <reduction_op Op, class T> void reduction(auto reference) {
   using tile = box<T, none, 2, 16>;
   const auto value = [](unsigned block, unsigned j) {
     return T(static_cast<int>(hash(block * 32 + j) % 50) - (std::is_unsigned_v<T> ? 0 : 20));
@@ -129,7 +129,7 @@ template <tma::reduction Op, class T> void reduction(auto reference) {
         static shared_array<tile, 1> staged;
         const unsigned t = thread::rank();
         // A counter's operand is its limit, which must be the same in any order.
-        const bool counts = Op == tma::reduction::increment || Op == tma::reduction::decrement;
+        const bool counts = Op == reduction_op::increment || Op == reduction_op::decrement;
         staged[0](t / 16, t % 16) = value(counts ? 0 : block::id().x, t);
         fence_async_proxy();
         block::sync();
@@ -144,7 +144,7 @@ template <tma::reduction Op, class T> void reduction(auto reference) {
   const auto wanted = [&](unsigned j) {
     T total = start[j];
     for (unsigned block = 0; block < 3; ++block)
-      total = reference(total, value(Op >= tma::reduction::increment ? 0 : block, j));
+      total = reference(total, value(Op >= reduction_op::increment ? 0 : block, j));
     return total;
   };
   const std::string name =
@@ -154,7 +154,7 @@ template <tma::reduction Op, class T> void reduction(auto reference) {
 }
 
 void reductions() {
-  using enum tma::reduction;
+  using enum reduction_op;
   const auto least = [](auto a, auto b) { return std::min(a, b); };
   const auto greatest = [](auto a, auto b) { return std::max(a, b); };
   reduction<add, float>(std::plus());

@@ -44,7 +44,7 @@ void steps() {
           tma::store(to, {1, 0}, staged, cache_policy::evict_normal());
           tma::commit();
           tma::wait();
-          tma::reduce<tma::reduction::add>(to, {1, 0}, staged, cache_policy::evict_unchanged());
+          tma::reduce<reduction_op::add>(to, {1, 0}, staged, cache_policy::evict_unchanged());
           tma::commit();
           tma::wait();
         });
@@ -174,7 +174,7 @@ void im2col_stores() {
           tma::store(to, {0, 2, 1, 8}, staged[0]);
           tma::commit();
           tma::wait();
-          tma::reduce<tma::reduction::add>(to, {0, 2, 1, 8}, staged[0]);
+          tma::reduce<reduction_op::add>(to, {0, 2, 1, 8}, staged[0]);
           tma::commit();
           tma::wait();
         }
@@ -203,7 +203,7 @@ void runs_with_policies() {
           tma::store(out, near, once);
           tma::commit();
           tma::wait();
-          tma::reduce<tma::reduction::add>(out, near, once);
+          tma::reduce<reduction_op::add>(out, near, once);
           tma::commit();
           tma::wait();
         });
