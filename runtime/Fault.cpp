@@ -25,9 +25,11 @@ std::string describeCause(detail::site_kind Kind, const char *Text, std::uint64_
                           std::uint64_t B) {
   const bool HasText = Text && *Text;
   const std::string Prefix = HasText ? concat(Text, ": ") : "";
+  const auto Signed = static_cast<std::int64_t>(A);
   switch (Kind) {
   case detail::site_kind::bounds:
-    return concat(Prefix, "index ", A, " is out of bounds for size ", B);
+    return concat(Prefix, "index ", A, " is out of bounds for size ", B,
+                  Signed < 0 ? concat("; as a signed number it is ", Signed) : "");
   case detail::site_kind::heap:
     return concat(Prefix, "the device heap has no room for ", Bytes{A},
                   "; cxo::device::set_heap_size makes it larger");

@@ -111,6 +111,7 @@ CudaDevice::RelaxedScope::~RelaxedScope() { Api.cuThreadExchangeStreamCaptureMod
 bool CudaDevice::has(DeviceAttribute Feature) const { return attribute(Api, Handle, Feature); }
 
 std::unique_ptr<Module> CudaDevice::makeModule(abi::Image &Image) {
+  const RelaxedScope Current(*this);
   auto Made = std::make_unique<CudaModule>(*this, Image);
   // That has waited for the whole GPU, which is better done twice now than again in mid-pipeline.
   std::unique_lock Guard(StreamsLock);
@@ -266,7 +267,7 @@ void CudaDevice::read(void *To, const void *From, std::size_t Size) {
 }
 
 std::size_t CudaDevice::makeHeap(std::size_t Size, bool Chosen) {
-  const Scope Current(*this);
+  const RelaxedScope Current(*this);
   std::size_t Present = 0;
   check(Api.cuCtxGetLimit(&Present, Limit::MallocHeapSize), "cuCtxGetLimit");
   if (Present == Size || (Present > Size && !Chosen))
@@ -292,6 +293,7 @@ void CudaDevice::reserveStack(std::size_t Size, const char *Kernel) {
   check(Api.cuCtxGetLimit(&Present, Limit::StackSize), "cuCtxGetLimit");
   if (Present >= Size)
     return;
+  const RelaxedScope Current(*this);
   const Result Status = Api.cuCtxSetLimit(Limit::StackSize, Size);
   if (Status == Result::InvalidValue || Status == Result::OutOfMemory)
     refuse(error_kind::out_of_memory, Kernel, Info.Id, " has no room for a stack of ", Bytes{Size},

@@ -13,9 +13,9 @@
 int main() {
   cxo::stream s, other;
   auto runs = cxo::buffer<int>::from_host(s, {0});
-  const auto good = cxo::buffer<int>::from_host(s, {0}), bad = cxo::buffer<int>::from_host(s, {7});
+  const auto good = cxo::buffer<int>::from_host(s, {0}), bad = cxo::buffer<int>::from_host(s, {-7});
 
-  // CHECK: first: kernel 'poke' faulted at {{.*}}skipping.cpp:11 {{.*}} index 7
+  // CHECK: first: kernel 'poke' faulted at {{.*}}skipping.cpp:11 {{.*}}; as a signed number it is -7
   attempt("first", s, [&] {
     cxo::launch<count>(s, {}, runs);
     cxo::launch<poke>(s, {}, runs, bad);

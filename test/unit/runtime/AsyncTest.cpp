@@ -203,12 +203,15 @@ PROCESS_TEST(Async, GoesOnAfterAnyDriverCallFails) {
   auto FailOnce = [](const char *Call) {
     fake::eventually([&] { return state().Failures.emplace(Call, Result{999}).second; });
   };
+  // No stream waits for an event that the runtime's own threads have seen to be ready.
+  state().Stalled = true;
   for (const char *Call : {"cuMemHostAlloc", "cuMemAllocFromPoolAsync", "cuMemcpyAsync",
                            "cuLaunchKernel", "cuEventRecord", "cuStreamWaitEvent"}) {
     FailOnce(Call);
     EXPECT_ERROR(driver, "FAKE_ERROR_999", Pipeline().sync()) << Call;
     EXPECT_THAT(Pipeline().sync(), ElementsAre(4)) << Call;
   }
+  state().Stalled = false;
   for (const char *Call : {"cuStreamCreateWithPriority", "cuStreamBeginCapture_v2",
                            "cuLaunchKernel", "cuGraphInstantiateWithFlags", "cuGraphLaunch"}) {
     FailOnce(Call);

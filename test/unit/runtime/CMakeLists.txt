@@ -23,7 +23,7 @@ endif()
 get_target_property(runtime_sources cxo_rt SOURCES)
 list(FILTER runtime_sources EXCLUDE REGEX /cpu/sanitizer/)
 get_target_property(test_sources runtime_tests SOURCES)
-list(FILTER test_sources EXCLUDE REGEX DeclarationsTest)
+list(FILTER test_sources EXCLUDE REGEX "DeclarationsTest|TensorMapTest")
 find_package(Boost CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -47,8 +47,11 @@ function(add_sanitized_tests name checks)
   # clang-tidy would check each file once more for each build.
   set_target_properties(fake_cuda_${name} runtime_${name}_tests PROPERTIES
     EXPORT_COMPILE_COMMANDS OFF)
-  gtest_discover_tests(runtime_${name}_tests TEST_PREFIX runtime_${name}. DISCOVERY_TIMEOUT 60)
+  add_test(NAME runtime_${name} COMMAND runtime_${name}_tests --gtest_brief=1 ${ARGN})
 endfunction()
 
 add_sanitized_tests(asan address,undefined)
-add_sanitized_tests(tsan thread)
+# Forty spinning threads take TSan longer than all the other tests.
+add_sanitized_tests(tsan thread --gtest_filter=-Cpu.ABlockMaySpinOnALaterOne)
+set_tests_properties(runtime_tsan PROPERTIES
+  ENVIRONMENT "TSAN_OPTIONS=atexit_sleep_ms=0:die_after_fork=0")

@@ -194,6 +194,7 @@ Result cuCtxGetLimit(std::size_t *Value, Limit Which) {
   });
 }
 Result cuCtxSetLimit(Limit Which, std::size_t Value) {
+  require(threadMode() == CaptureMode::Relaxed, "a limit is set in a way that a capture forbids");
   return callInContext(__func__, [&] {
     if (Which == Limit::MallocHeapSize && (state().HeapInUse || !state().Loaded.empty()))
       return Result::InvalidValue;
