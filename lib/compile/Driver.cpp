@@ -4,6 +4,7 @@
 #include "cache/Cache.h"
 #include "compile/Flags.h"
 #include "compile/Frontend.h"
+#include "compile/Heap.h"
 #include "compile/Linker.h"
 #include "ir/Host.h"
 #include "ir/LlvmPasses.h"
@@ -87,6 +88,7 @@ private:
 };
 
 int drive(ArrayRef<std::string> Given, Observer *Watcher) {
+  prepareHeap();
   const std::string Clang = toolchain::clangPath();
   BumpPtrAllocator Memory;
   SmallVector<const char *> Args = {Clang.c_str(), "--driver-mode=g++"};

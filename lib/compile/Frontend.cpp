@@ -20,6 +20,7 @@
 #include "clang/Frontend/TextDiagnosticBuffer.h"
 #include "clang/FrontendTool/Utils.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -159,7 +160,8 @@ private:
     CodeGenOptions &CodeGen = Compiler->getCodeGenOpts();
     CodeGen.ClearASTBeforeBackend = false;
     CodeGen.DisableLLVMPasses = false;
-    if (CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+    const bool AddsLines = CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
+    if (AddsLines)
       CodeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     Compiler->LoadRequestedPlugins();
     applyLlvmArguments(Compiler->getFrontendOpts().LLVMArgs);
@@ -179,6 +181,9 @@ private:
             return discardCode(M);
           Output.release();
           Kernels.start(M);
+          // They were for kernels, and would only slow the host's passes; but gcov reads them.
+          if (AddsLines && CodeGen.CoverageNotesFile.empty() && CodeGen.CoverageDataFile.empty())
+            llvm::StripDebugInfo(M);
         },
         [&](llvm::Module &M) {
           reportThrough(Engine, Kernels.finish(M));

@@ -12,6 +12,7 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Object/IRSymtab.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
@@ -102,6 +103,24 @@ bool defines(const GlobalValue &Found, const GlobalValue &G) {
   return !markOf(G, mark::HostLibrary) || markOf(Found, mark::Replacement);
 }
 
+/// Asks the library's symbol table, if it has one, which is far quicker than opening its module.
+bool mayOffer(MemoryBufferRef Library, const Module &M) {
+  const std::optional<BitcodeFileContents> Parts =
+      expectedToOptional(getBitcodeFileContents(Library));
+  if (!Parts || Parts->Symtab.empty())
+    return true;
+  const std::optional<irsymtab::FileContents> Table =
+      expectedToOptional(irsymtab::readBitcode(*Parts));
+  if (!Table)
+    return true;
+  for (const irsymtab::Reader::SymbolRef &Symbol : Table->TheReader.symbols())
+    if (!Symbol.isUndefined() && Symbol.isGlobal())
+      if (const GlobalValue *G = M.getNamedValue(Symbol.getIRName());
+          G && G->isDeclarationForLinker())
+        return true;
+  return false;
+}
+
 } // namespace
 
 Error joinModules(Module &Into, std::unique_ptr<Module> From) {
@@ -175,6 +194,8 @@ Expected<bool> linkLibrary(Module &M, const std::string &Path,
   ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
   if (!File)
     return failure("cannot read '" + Path + "': " + File.getError().message());
+  if (!mayOffer(**File, M))
+    return false;
   Expected<SourceModule> Library = openSource(**File, "", M.getContext());
   if (!Library)
     return Library.takeError();

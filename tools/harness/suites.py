@@ -46,8 +46,10 @@ ALL: list[Suite] = [
     ),
     Checks(),
     LocalScript("cpu", "The CPU device beside threaded loops", ["tools/bench-cpu"]),
-    LocalScript("compile", "Compiling beside nvcc", ["tools/bench-compile", "nvcc"]),
-    LocalScript("compile-project", "Building many files", ["tools/bench-compile", "project"]),
+    LocalScript("compile", "Compiling beside nvcc", ["tools/bench-compile", "nvcc", "--repeats=5"]),
+    LocalScript(
+        "compile-project", "Building many files", ["tools/bench-compile", "project", "--repeats=1"]
+    ),
     LocalScript("compile-cases", "Compiling beside Clang", ["tools/bench-compile", "cases"]),
     LocalScript("compile-scaling", "Compiling many kernels", ["tools/bench-compile", "scaling"]),
 ]
