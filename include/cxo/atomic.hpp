@@ -287,10 +287,12 @@ public:
     return fetch<op::decrement>(last, order);
   }
 
-  // Spins until the object's bits differ from those of `old`, so it needs no notice.
+  // Spins until the object's bits differ from those of `old`, so it needs no notice. A fault on the
+  // stream ends the thread, since the one that it waits for may have ended.
   CXO_INLINE void wait(value_type old, detail::order order = {}) const noexcept {
-    while (detail::atomic_load<Scope>(address(), order) == detail::bit_cast<bits>(old)) {
-    }
+    while (detail::atomic_load<Scope>(address(), order) == detail::bit_cast<bits>(old))
+      if (detail::on_gpu())
+        detail::expect(!__cxo_gpu_stream_faulted(), "another thread has faulted");
   }
   CXO_INLINE void notify_one() const noexcept {}
   CXO_INLINE void notify_all() const noexcept {}
