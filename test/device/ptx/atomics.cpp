@@ -75,9 +75,10 @@ using enum std::memory_order;
 // CHECK: global.inc.u32
 // CHECK: global.dec.u32
 // CHECK: atom.relaxed.gpu.global.cas.b32
-// CHECK: [[AGAIN:\$L[_A-Z0-9]+]]:
+// A wait loads again, and watches the stream's flag of a fault.
 // CHECK: ld.acquire.gpu.global.b32
-// CHECK: bra [[AGAIN]];
+// CHECK-DAG: ld.acquire.gpu.global.b32
+// CHECK-DAG: ld.volatile.global.b32
 [[cxo::kernel]] void integers(long *wide, unsigned *narrow, long x, unsigned y) {
   const atomic_ref a(*wide);
   a.exchange(x);
