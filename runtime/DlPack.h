@@ -12,7 +12,7 @@ enum class Place : std::int32_t { Cpu = 1, Cuda = 2, CudaHost = 3, CudaManaged =
 
 struct Tensor {
   void *Data;
-  Place Where;
+  Place Where = Place::Cpu;
   std::int32_t Ordinal;
   std::int32_t Rank;
   std::uint8_t Code, Bits;

@@ -38,7 +38,7 @@ struct Queue {
   }
 
   CudaDevice &Gpu;
-  const StreamHandle Handle;
+  OpaqueStream *const Handle;
   const bool Borrowed;
   /// Whether others have the handle.
   std::atomic<bool> Exposed;

@@ -95,7 +95,7 @@ private:
   CudaDevice &Gpu;
   const Driver &Api;
   const std::shared_ptr<Queue> Line;
-  const StreamHandle Handle = Line->Handle;
+  OpaqueStream *const Handle = Line->Handle;
   std::atomic<std::uint64_t> &Queued = Line->Queued;
   const std::shared_ptr<Capture> Graph;
 
