@@ -25,13 +25,13 @@ constexpr std::array<StringLiteral, 8> Columns = {"parse", "extract", "lower",  
 constexpr std::size_t MostRows = 20;
 
 void append(StringRef File, StringRef Stage, double Seconds, StringRef Reused) {
-  const StringRef Log = environment(Variable);
+  const std::string Log = environment(Variable).str();
   if (Log.empty())
     return;
   RecordWriter Out;
   Out.text(File).text(Stage).number(static_cast<std::uint64_t>(Seconds * 1e6)).text(Reused);
   // One write, so that the records of several compilers do not mix.
-  const int Descriptor = ::open(Log.data(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  const int Descriptor = ::open(Log.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
   if (::write(Descriptor, Out.bytes().data(), Out.bytes().size()) < 0)
     trace("cannot record a time in " + Log);
   ::close(Descriptor);
