@@ -54,6 +54,12 @@ struct UnrollOverLocalsPass : PassInfoMixin<UnrollOverLocalsPass> {
   }
 };
 
+void keepLocalsInRegisters(PassBuilder &Builder, const Unit &U) {
+  if (U.Device.Gpu)
+    Builder.registerLateLoopOptimizationsEPCallback(
+        [](LoopPassManager &Late, OptimizationLevel) { Late.addPass(UnrollOverLocalsPass()); });
+}
+
 OptimizationLevel levelOf(const Unit &U) {
   const OptimizationLevel Levels[] = {OptimizationLevel::O0, OptimizationLevel::O1,
                                       OptimizationLevel::O2, OptimizationLevel::O3};
@@ -150,9 +156,7 @@ void runLlvmSimplification(Module &M, const Unit &U) {
           [Kernels = entryPoints(M).size()](FunctionPassManager &Late, OptimizationLevel) {
             Late.addPass(LimitInliningPass{{}, Kernels});
           });
-    if (U.Device.Gpu)
-      Builder.registerLateLoopOptimizationsEPCallback(
-          [](LoopPassManager &Late, OptimizationLevel) { Late.addPass(UnrollOverLocalsPass()); });
+    keepLocalsInRegisters(Builder, U);
     Builder.invokePipelineStartEPCallbacks(Passes, levelOf(U));
     Passes.addPass(Builder.buildModuleSimplificationPipeline(levelOf(U), ThinOrFullLTOPhase::None));
   });
@@ -167,6 +171,7 @@ void runLlvmPasses(Function &F, const Unit &U, StringRef Pipeline) {
 
 void runLlvmSimplification(Function &F, const Unit &U) {
   run(F, *F.getParent(), U, [&](PassBuilder &Builder, FunctionPassManager &Passes) {
+    keepLocalsInRegisters(Builder, U);
     Passes = Builder.buildFunctionSimplificationPipeline(levelOf(U), ThinOrFullLTOPhase::None);
   });
 }

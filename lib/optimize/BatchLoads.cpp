@@ -7,6 +7,8 @@
 //       for (; i < n; i += stride) s += a[i];
 #include "ir/RelaxedUpdate.h"
 #include "ir/Rewrite.h"
+#include "ir/Unrolling.h"
+#include "optimize/LaunchFacts.h"
 #include "optimize/Variants.h"
 #include "pipeline/Passes.h"
 
@@ -34,9 +36,33 @@ struct Striding {
   bool Signed;
 };
 
-/// Whether `I` loads what nothing changes during the kernel.
-bool readsConstantData(const Instruction &I) {
-  return isa<LoadInst>(I) && I.hasMetadata(LLVMContext::MD_invariant_load);
+/// Whether each value of `Counter` gives `Access` bytes of its own.
+bool hasOwnElement(const Instruction &Access, const PHINode &Counter, const Loop &L) {
+  const auto *Place = dyn_cast<GetElementPtrInst>(getLoadStorePointerOperand(&Access));
+  const DataLayout &Layout = Access.getDataLayout();
+  return Place && Place->isInBounds() && Place->getNumIndices() == 1 &&
+         L.isLoopInvariant(Place->getPointerOperand()) &&
+         match(Place->getOperand(1), m_ZExtOrSExtOrSelf(m_Specific(&Counter))) &&
+         Layout.getTypeAllocSize(Place->getSourceElementType()) >=
+             Layout.getTypeStoreSize(getLoadStoreType(&Access));
+}
+
+/// Whether `I` is a load that finds the same if it runs before the earlier steps of its batch.
+bool canLoadEarly(const Instruction &I, const PHINode &Counter, const Loop &L) {
+  const auto *Load = dyn_cast<LoadInst>(&I);
+  if (!Load || !Load->isSimple())
+    return false;
+  if (I.hasMetadata(LLVMContext::MD_invariant_load))
+    return true;
+  return all_of(*I.getParent(), [&](const Instruction &Other) {
+    const auto *Store = dyn_cast<StoreInst>(&Other);
+    if (!Store || !Store->isSimple())
+      return !Other.mayWriteToMemory();
+    if (Store->getPointerOperand() == Load->getPointerOperand())
+      return I.comesBefore(Store) && hasOwnElement(I, Counter, L) &&
+             hasOwnElement(Other, Counter, L);
+    return reachApartSlices(I, Other);
+  });
 }
 
 bool usesThreadIndex(const Value *V, unsigned Depth) {
@@ -76,14 +102,18 @@ std::optional<Striding> stridingOf(const Loop &L) {
 }
 
 /// 1 or less if batches would not pay.
-unsigned stepsAtOnce(const BasicBlock &Body) {
+unsigned stepsAtOnce(const Loop &L, const Striding &Shape) {
+  const BasicBlock &Body = *L.getHeader();
   std::uint64_t Bytes = 0;
   for (const Instruction &I : Body) {
     if (const auto *Call = dyn_cast<CallBase>(&I);
         Call && !relaxedUpdateAddress(I) && (Call->isConvergent() || !I.willReturn()))
       return 1;
-    if (readsConstantData(I))
+    if (canLoadEarly(I, *Shape.Counter, L))
       Bytes += I.getDataLayout().getTypeStoreSize(I.getType());
+    // Each step would still wait.
+    else if (isa<LoadInst>(I) && reachesSlice(I))
+      return 1;
   }
   if (Bytes == 0)
     return 1;
@@ -97,8 +127,10 @@ Value *batchLimit(IRBuilderBase &B, const Striding &Shape, unsigned Steps) {
   Type *Integer = Shape.Limit->getType();
   const unsigned Bits = Integer->getIntegerBitWidth();
   Value *Stride = B.CreateFreeze(Shape.Stride);
-  Value *Fits = B.CreateICmpULE(
-      Stride, ConstantInt::get(Integer, APInt::getSignedMaxValue(Bits).udiv(Steps)));
+  // With a stride of 0, a step would load what the one before it stores.
+  Value *Fits =
+      B.CreateICmpULT(B.CreateSub(Stride, ConstantInt::get(Integer, 1)),
+                      ConstantInt::get(Integer, APInt::getSignedMaxValue(Bits).udiv(Steps)));
   Value *Span = B.CreateMul(Stride, ConstantInt::get(Integer, Steps - 1));
   return B.CreateSelect(
       Fits,
@@ -107,17 +139,17 @@ Value *batchLimit(IRBuilderBase &B, const Striding &Shape, unsigned Steps) {
       ConstantInt::get(Integer, Shape.Signed ? APInt::getSignedMinValue(Bits) : APInt(Bits, 0)));
 }
 
-/// Moves the loads of constant data, with the arithmetic of their addresses, ahead of the rest.
-void putLoadsFirst(BasicBlock &Batch) {
+/// Moves `Loads`, with the arithmetic of their addresses, ahead of the rest.
+void putLoadsFirst(BasicBlock &Batch, const SmallPtrSetImpl<const Value *> &Loads) {
   SmallPtrSet<const Value *, 32> Late, Wanted;
   for (const Instruction &I : Batch)
     if (!isa<PHINode>(I) &&
-        ((!readsConstantData(I) && (I.mayReadFromMemory() || I.mayHaveSideEffects())) ||
+        ((!Loads.contains(&I) && (I.mayReadFromMemory() || I.mayHaveSideEffects())) ||
          any_of(I.operand_values(), [&](const Value *V) { return Late.contains(V); })))
       Late.insert(&I);
   SmallVector<Instruction *> Early;
   for (Instruction &I : reverse(Batch))
-    if (!isa<PHINode>(I) && (Wanted.contains(&I) || (readsConstantData(I) && !Late.contains(&I)))) {
+    if (!isa<PHINode>(I) && (Wanted.contains(&I) || (Loads.contains(&I) && !Late.contains(&I)))) {
       Wanted.insert_range(I.operand_values());
       Early.push_back(&I);
     }
@@ -153,16 +185,20 @@ void addBatches(Loop &L, const Striding &Shape, unsigned Steps) {
   };
   B.SetInsertPoint(Batch);
   SmallVector<Value *> Entering;
+  SmallPtrSet<const Value *, 32> Loads;
   for (PHINode &Phi : Body->phis())
     Entering.push_back(B.CreatePHI(Phi.getType(), 2));
   for (unsigned Step = 0; Step < Steps; ++Step, Entering = Carried()) {
     for (const auto [Phi, Own] : zip_equal(Body->phis(), Entering))
       Now[&Phi] = Own;
     for (Instruction &I :
-         make_range(Body->getFirstNonPHIIt(), Body->getTerminator()->getIterator()))
+         make_range(Body->getFirstNonPHIIt(), Body->getTerminator()->getIterator())) {
       Now[&I] = Clone(I);
+      if (canLoadEarly(I, *Shape.Counter, L))
+        Loads.insert(Now[&I]);
+    }
   }
-  putLoadsFirst(*Batch);
+  putLoadsFirst(*Batch, Loads);
   BranchInst *Again = B.CreateCondBr(
       HasBatch(Current(Shape.Counter->getIncomingValueForBlock(Body))), Batch, After);
 
@@ -191,15 +227,16 @@ void batchLoads(Module &M, Unit &U) {
     LoopInfo Loops(Tree);
     SmallVector<Loop *> Found;
     for (Loop *L : Loops.getLoopsInPreorder()) {
-      if (L->getNumBlocks() != 1 || stepsAtOnce(*L->getHeader()) < 2)
+      if (L->getNumBlocks() != 1 || instructionsIn(*L) * 2 > LargestBatch)
         continue;
       simplifyLoop(L, &Tree, &Loops, nullptr, nullptr, nullptr, false);
       formLCSSA(*L, Tree, &Loops, nullptr);
-      if (stridingOf(*L))
+      if (const std::optional<Striding> Shape = stridingOf(*L);
+          Shape && stepsAtOnce(*L, *Shape) > 1)
         Found.push_back(L);
     }
     for (Loop *L : Found)
-      addBatches(*L, *stridingOf(*L), stepsAtOnce(*L->getHeader()));
+      addBatches(*L, *stridingOf(*L), stepsAtOnce(*L, *stridingOf(*L)));
   }
 }
 

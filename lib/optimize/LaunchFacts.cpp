@@ -5,6 +5,8 @@
 //
 // The facts are scopes on plain loads and stores. `noalias` on a parameter would also let a load
 // cross a barrier, and would hold against raw pointers, which no launch has checked.
+#include "optimize/LaunchFacts.h"
+
 #include "ir/Checks.h"
 #include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
@@ -25,6 +27,20 @@ namespace {
 
 /// Stands beside the slices' indices for the stack and shared memory, where no launch can point.
 constexpr unsigned Private = ~0U;
+
+constexpr StringRef DomainName = "launch";
+
+/// Those of a list that this pass made. An inlined function's scopes hold only within one call.
+SmallVector<const MDNode *> launchScopes(const Instruction &I, unsigned Kind) {
+  SmallVector<const MDNode *> Found;
+  if (const MDNode *List = I.getMetadata(Kind))
+    for (const MDOperand &Each : List->operands()) {
+      const MDNode *Domain = AliasScopeNode(cast<MDNode>(Each)).getDomain();
+      if (Domain->getNumOperands() == 2 && Domain->getOperand(1).equalsStr(DomainName))
+        Found.push_back(cast<MDNode>(Each));
+    }
+  return Found;
+}
 
 /// All the places that an access may reach.
 using Regions = std::set<unsigned>;
@@ -59,9 +75,9 @@ public:
     if (Scopes.empty() || (Scopes.size() == 1 && Scopes.contains(Private)))
       return false;
     MDBuilder Builder(Entry.getContext());
-    MDNode *Domain = Builder.createAnonymousAliasScopeDomain("launch");
+    MDNode *Domain = Builder.createAnonymousAliasScopeDomain(DomainName);
     for (auto &[Region, Scope] : Scopes)
-      Scope = Builder.createAnonymousAliasScope(Domain);
+      Scope = Builder.createAnonymousAliasScope(Domain, Region == Private ? "" : "slice");
     for (const auto &[Reached, Instructions] : Accesses)
       describe(Reached, Instructions);
     return true;
@@ -159,6 +175,18 @@ private:
 };
 
 } // namespace
+
+bool reachesSlice(const Instruction &Access) {
+  return any_of(launchScopes(Access, LLVMContext::MD_alias_scope),
+                [](const MDNode *Scope) { return !AliasScopeNode(Scope).getName().empty(); });
+}
+
+bool reachApartSlices(const Instruction &X, const Instruction &Y) {
+  const SmallVector<const MDNode *> Own = launchScopes(X, LLVMContext::MD_alias_scope);
+  const SmallVector<const MDNode *> Apart = launchScopes(Y, LLVMContext::MD_noalias);
+  return !Own.empty() &&
+         all_of(Own, [&](const MDNode *Scope) { return is_contained(Apart, Scope); });
+}
 
 void applyLaunchFacts(Module &M, Unit &U) {
   if (U.Options.OptLevel == 0)

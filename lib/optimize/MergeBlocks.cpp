@@ -15,6 +15,7 @@
 #include "optimize/Variants.h"
 #include "pipeline/Passes.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -30,6 +31,8 @@ constexpr std::size_t LargestKernel = 600, FileBudget = 20000;
 /// A kernel of up to this size, with no loop, spends its time waiting for memory.
 constexpr std::size_t LargestStreaming = 250;
 constexpr std::uint64_t MostSharedBytes = 48 * 1024;
+/// This much shared memory does not limit how many blocks run at once.
+constexpr std::uint64_t SureBytes = 16 * 1024;
 
 Value *readRegister(IRBuilderBase &B, StringRef Register, unsigned Axis) {
   return B.CreateIntrinsic(Intrinsic::lookupIntrinsicID(registerName(Register, Axis)), {});
@@ -141,15 +144,30 @@ bool sharesLoads(const Neighbours &Known, const DenseSet<const BasicBlock *> &Lo
   });
 }
 
-/// A short kernel with no loop gains on any large grid. Whether another does depends on its
-/// registers and the length of its loops, so the runtime finds out.
+/// Whether the loops only pass values between threads, as a reduction by halves does. Merged blocks
+/// then share their barriers.
+bool onlyExchanges(const DenseSet<const BasicBlock *> &Looping) {
+  bool Meets = false;
+  for (const BasicBlock *Block : Looping)
+    for (const Instruction &I : *Block) {
+      const Value *Pointer = getLoadStorePointerOperand(&I);
+      if (Pointer && getUnderlyingObject(Pointer)->getType()->getPointerAddressSpace() !=
+                         NVPTXAS::ADDRESS_SPACE_SHARED)
+        return false;
+      Meets |= calleeName(I).starts_with("llvm.nvvm.barrier.");
+    }
+  return Meets;
+}
+
+/// A short kernel with no loop over memory gains on any large grid. Whether another does depends on
+/// its registers and the length of its loops, so the runtime finds out.
 void addMerged(Function &Entry, Unit &U, VariantBudget &Budget) {
   const std::size_t Size = Entry.getInstructionCount();
   if (Size > LargestKernel || !hasIndependentBlocks(Entry))
     return;
   normalise(Entry);
   const DenseSet<const BasicBlock *> Looping = blocksInCycles(Entry);
-  const bool Streams = Size <= LargestStreaming && Looping.empty();
+  const bool Streams = Size <= LargestStreaming && (Looping.empty() || onlyExchanges(Looping));
   for (const unsigned Axis : {0, 1}) {
     const std::string Index = registerName("ctaid", Axis);
     if (none_of(instructions(Entry), [&](Instruction &I) { return calleeName(I) == Index; }))
@@ -160,7 +178,8 @@ void addMerged(Function &Entry, Unit &U, VariantBudget &Budget) {
     for (const unsigned Count : {4, 2}) {
       if (sharedBytes(*Known, Count) > MostSharedBytes || !Budget.take(Size * (Count + 2)))
         continue;
-      const Variant Described = {"", {}, Count, Axis, !Streams};
+      const bool Sure = Streams && (Looping.empty() || sharedBytes(*Known, Count) <= SureBytes);
+      const Variant Described = {"", {}, Count, Axis, !Sure};
       merge(addVariant(Entry, U, "xy"[Axis] + std::to_string(Count), Described), Axis, Count, U);
       if (Streams)
         return;

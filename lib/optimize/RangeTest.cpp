@@ -92,6 +92,28 @@ private:
                : nullptr;
   }
 
+  /// Whether `V` is a loop's counter that each iteration divides, as in a reduction by halves, or
+  /// the result of that division.
+  bool shrinks(Value *V) const {
+    const auto Divided = [](Value *Quotient) -> Value * {
+      Value *Whole = nullptr;
+      return match(Quotient, m_CombineOr(m_Shr(m_Value(Whole), m_StrictlyPositive()),
+                                         m_IDiv(m_Value(Whole), m_StrictlyPositive())))
+                 ? Whole
+                 : nullptr;
+    };
+    const auto *Phi = dyn_cast<PHINode>(Divided(V) ? Divided(V) : V);
+    const Loop *Around = Phi ? loopOf(*Phi) : nullptr;
+    return Around && Divided(Phi->getIncomingValueForBlock(Around->getLoopLatch())) == Phi;
+  }
+
+  bool isGuardedAtLeast(const Value *X, const Value *Y) const {
+    return any_of(Guards, [&](const Comparison &Guard) {
+      return Guard.Left == X && Guard.Right == Y &&
+             (Guard.Holds == CmpInst::ICMP_UGE || Guard.Holds == CmpInst::ICMP_UGT);
+    });
+  }
+
   /// Evaluates one arm of a `select`, where its condition is known.
   template <class Evaluate> auto inArm(SelectInst &Choice, bool Truth, Evaluate Run) {
     const std::size_t Before = Guards.size();
@@ -125,8 +147,12 @@ private:
           CmpInst::isSigned(Guard.Holds) != Signed ||
           (ICmpInst::isLT(Guard.Holds) || ICmpInst::isLE(Guard.Holds)) != Upper)
         continue;
+      Value *Other = fixed(Guard.Right);
+      if (!Other && Upper && shrinks(Guard.Right))
+        if (const Range R = rangeOf(Guard.Right))
+          Other = ends(R, Signed).Greatest;
       // If this wraps, the guard never holds.
-      if (Value *Other = fixed(Guard.Right))
+      if (Other)
         return CmpInst::isStrictPredicate(Guard.Holds)
                    ? B.CreateAdd(Other, number(V, Upper ? -1 : 1))
                    : Other;
@@ -308,6 +334,8 @@ private:
       if (const Range R = regrouped(I))
         return R;
     const Range X = rangeOf(Left), Y = X ? rangeOf(Right) : X;
+    if (X && !Y && Op == Instruction::Sub && isGuardedAtLeast(Left, Right))
+      return {number(&I, 0), ends(X, false).Greatest};
     if (!Y)
       return {};
     if (match(&I, m_AddLike(m_Value(), m_Value())))
@@ -445,10 +473,21 @@ private:
     return Result;
   }
 
+  Range shrinkingRange(PHINode &Phi, const Loop &Around) {
+    const Range Start = rangeOf(Phi.getIncomingValueForBlock(Around.getLoopPredecessor()));
+    if (!Start)
+      return {};
+    // From there, signed and unsigned divisions agree.
+    Needs.push_back(B.CreateIsNotNeg(Start.First));
+    return {number(&Phi, 0), ends(Start, true).Greatest};
+  }
+
   Range counter(PHINode &Phi) {
     const Loop *Around = loopOf(Phi);
     if (!Around)
       return giveUp(isInLoop(Phi) ? Irregular : PerThread);
+    if (shrinks(&Phi))
+      return shrinkingRange(Phi, *Around);
     const std::optional<Recurrence> Counts = recurrenceOf(Phi, *Around);
     if (!Counts) {
       const Range R = belowBound(Phi, nullptr);

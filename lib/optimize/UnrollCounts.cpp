@@ -18,7 +18,8 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
-constexpr std::size_t LargestKernel = 1500, LargestUnrolled = 320, MostCopies = 8;
+constexpr std::size_t LargestKernel = 1500, LargestUnrolled = 320, LargestWhole = 640,
+                      MostCopies = 8;
 
 bool callsOrWaits(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
@@ -40,12 +41,16 @@ void chooseUnrollCounts(Module &M, Unit &U) {
     AssumptionCache Assumptions(*Entry);
     ScalarEvolution Values(*Entry, Library, Assumptions, Tree, Loops);
     for (Loop *L : Loops.getLoopsInPreorder()) {
+      // Its checks may have hidden the loop's length until now.
+      unrollOverLocals(*L, Values);
       if (L->getNumBlocks() != 1 || !isOpenToUnrolling(*L) || any_of(*L->getHeader(), callsOrWaits))
         continue;
       const unsigned Turns = Values.getSmallConstantTripCount(L);
       unsigned Count = std::min(MostCopies, LargestUnrolled / instructionsIn(*L));
       while (Count > 1 && Turns % Count != 0)
         --Count;
+      if (L->isOutermost() && Turns * instructionsIn(*L) <= LargestWhole)
+        Count = Turns;
       if (Turns > 0 && Count > 2)
         askToUnroll(*L, Count);
     }

@@ -126,8 +126,9 @@ private:
     Optimize.run(M, U, {batchLoads, chooseUnrollCounts, optimize, mergeChecks, fuseProducts});
     // From here on, no pass changes how results are rounded.
     return Optimize.run(M, U,
-                        {findSpecialFields, mergeBlocks, versionForAlignment, joinFaultPaths,
-                         measureResources, insertSkipCheck, legalizeForGpu, finishLineInfo});
+                        {findSpecialFields, mergeBlocks, versionForAlignment, giveSweepsRegisters,
+                         joinFaultPaths, measureResources, insertSkipCheck, legalizeForGpu,
+                         finishLineInfo});
   }
 
   bool optimizeForCpu(Stage &Optimize, Module &M) {

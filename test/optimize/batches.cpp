@@ -1,6 +1,10 @@
 // Loops that wait for memory take several steps at once.
 // RUN: %cxo inspect %s --arch sm_90 | FileCheck %s
+// RUN: %cxx %s -o %t
+// RUN: %run %t
 #include <cxo/cxo.hpp>
+
+#include <vector>
 
 using input = cxo::slice<const float>;
 
@@ -27,12 +31,35 @@ using input = cxo::slice<const float>;
   sums[cxo::thread::id().x] = sum;
 }
 
-// Each step may load what the one before it stored.
 // CHECK-LABEL: .entry {{.*}}in_place
-// CHECK: ld.global.b32
-// CHECK-NOT: ld.global.b32
-// CHECK: st.global.b32
+// CHECK-COUNT-8: ld.global.b32
+// CHECK-COUNT-8: st.global.b32
 [[cxo::kernel]] void in_place(cxo::slice<float> a, std::size_t stride) {
   for (std::size_t i = cxo::thread::id().x; i < a.size(); i += stride)
     a[i] += 1;
+}
+
+// Each step may load what the one before it stored.
+// CHECK-LABEL: .entry {{.*}}carried{{.*}}$proved
+// CHECK: ld.global.b32
+// CHECK-NOT: ld.global.b32
+// CHECK: st.global.b32
+[[cxo::kernel]] void carried(cxo::slice<float> a, std::size_t n, std::size_t stride) {
+  for (std::size_t i = cxo::thread::id().x; i < n; i += stride)
+    a[i + 32] = a[i] + 1;
+}
+
+int main() {
+  cxo::stream s;
+  for (const unsigned n : {1, 200, 1000, 1025}) {
+    auto ones = cxo::buffer<float>::zeroed(s, n), counts = cxo::buffer<float>::zeroed(s, n + 32);
+    cxo::launch<in_place>(s, {.block = {32}}, ones, 32);
+    cxo::launch<carried>(s, {.block = {32}}, counts, n, 32);
+    if (ones.to_vector(s) != std::vector<float>(n, 1))
+      return 1;
+    unsigned place = 0;
+    for (const float count : counts.to_vector(s))
+      if (static_cast<unsigned>(count) != place++ / 32)
+        return 1;
+  }
 }

@@ -63,6 +63,12 @@ class Kernel:
         if self.rng.random() < 0.3:
             store += f" if ({self.condition()}) {tile}[me] += {self.place()};"
         if self.rng.random() < 0.25:
+            return (
+                f"{store} sync(); for (unsigned half = cxo::block::dim().x; half; half /= 2) "
+                f"{{ if (me < half) {tile}[me] += {tile}[me + half]; sync(); }} "
+                f"{own} += {tile}[0]; sync();"
+            )
+        if self.rng.random() < 0.25:
             return f"{own} += cxo::warp::shuffle_xor({self.value()}, {self.rng.randint(1, 31)});"
         return f"{store} sync(); {own} += {tile}[{self.place()} % 64]; sync();"
 

@@ -109,8 +109,21 @@ class Body:
                 f"for ({kind} {follower} = 0, {k}; ({k} = e.add({follower}, {offset})) < {end}; "
                 f"{follower} = e.add({follower}, {kind}({step})))"
             )
+        exchange = ""
+        if self.rng.random() < 0.15:
+            # The forms of a reduction by halves and of a scan.
+            change = self.rng.choice(
+                [f"{k} / 2", f"{k} >> 1", f"{k} / 3", f"e.mul({k}, {kind}(2))"]
+            )
+            head = (
+                f"for ({kind} {k} = {self.value(kind, 0, self.waits)}, {follower} = 0; "
+                f"{k} != 0 && {follower} < 5; {k} = {kind}({change}), ++{follower})"
+            )
+            own = self.leaf(kind, False)
+            order, move = self.rng.choice([("<", "add"), ("<=", "add"), (">=", "sub")])
+            exchange = f"if ({own} {order} {k}) e.template touch<0>(e.{move}({own}, {k}));\n"
         self.counters += [k, k, k, follower]
-        body = self.block(depth - 1)
+        body = exchange + self.block(depth - 1)
         if self.rng.random() < 0.15:
             body = f"if ({self.condition(self.waits)}) break;\n{body}"
         del self.counters[-4:]
