@@ -27,7 +27,7 @@ namespace {
 
 /// With 2,048 threads to a multiprocessor, this covers the latency of an H200's memory.
 constexpr std::uint64_t BytesInFlight = 32;
-constexpr std::uint64_t MostSteps = 16, LargestBatch = 400;
+constexpr std::uint64_t MostSteps = 16, FewestSteps = 2, LargestBatch = 400;
 
 /// A loop of one block that goes on while `Counter + Stride` is below `Limit`.
 struct Striding {
@@ -212,9 +212,30 @@ void addBatches(Loop &L, const Striding &Shape, unsigned Steps) {
   }
   for (PHINode &Phi : Exit->phis())
     Phi.addIncoming(Current(Phi.getIncomingValueForBlock(Body)), After);
+  MDNode *Open = L.getLoopID();
   L.setLoopAlreadyUnrolled();
   Again->setMetadata(LLVMContext::MD_loop,
                      makePostTransformationMetadata(Context, L.getLoopID(), {}, {}));
+  if (Steps > FewestSteps)
+    L.setLoopID(Open);
+}
+
+void batchLoops(Function &Entry, unsigned Most) {
+  DominatorTree Tree(Entry);
+  LoopInfo Loops(Tree);
+  SmallVector<Loop *> Found;
+  for (Loop *L : Loops.getLoopsInPreorder()) {
+    if (L->getNumBlocks() != 1 || instructionsIn(*L) * FewestSteps > LargestBatch)
+      continue;
+    simplifyLoop(L, &Tree, &Loops, nullptr, nullptr, nullptr, false);
+    formLCSSA(*L, Tree, &Loops, nullptr);
+    if (const std::optional<Striding> Shape = stridingOf(*L); Shape && stepsAtOnce(*L, *Shape) > 1)
+      Found.push_back(L);
+  }
+  for (Loop *L : Found) {
+    const Striding Shape = *stridingOf(*L);
+    addBatches(*L, Shape, std::min(Most, stepsAtOnce(*L, Shape)));
+  }
 }
 
 } // namespace
@@ -223,20 +244,9 @@ void batchLoads(Module &M, Unit &U) {
   if (U.Options.OptLevel < 2)
     return;
   for (Function *Entry : usualEntries(M, U)) {
-    DominatorTree Tree(*Entry);
-    LoopInfo Loops(Tree);
-    SmallVector<Loop *> Found;
-    for (Loop *L : Loops.getLoopsInPreorder()) {
-      if (L->getNumBlocks() != 1 || instructionsIn(*L) * 2 > LargestBatch)
-        continue;
-      simplifyLoop(L, &Tree, &Loops, nullptr, nullptr, nullptr, false);
-      formLCSSA(*L, Tree, &Loops, nullptr);
-      if (const std::optional<Striding> Shape = stridingOf(*L);
-          Shape && stepsAtOnce(*L, *Shape) > 1)
-        Found.push_back(L);
-    }
-    for (Loop *L : Found)
-      addBatches(*L, *stridingOf(*L), stepsAtOnce(*L, *stridingOf(*L)));
+    batchLoops(*Entry, MostSteps);
+    // What is left may be most of a short loop.
+    batchLoops(*Entry, FewestSteps);
   }
 }
 

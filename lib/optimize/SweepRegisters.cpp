@@ -4,6 +4,7 @@
 //
 //   for (z...) c[i] = a[i - 1] + a[i + 1] + a[i - n] + ...;   =>   .maxnreg 64
 #include "ir/Checks.h"
+#include "ir/Unrolling.h"
 #include "optimize/Variants.h"
 #include "pipeline/Passes.h"
 
@@ -22,13 +23,14 @@ constexpr unsigned Limit = 64;
 constexpr std::uint64_t MostKept = 44;
 constexpr std::size_t LargestKernel = 1000, FewestAddresses = 5;
 
-/// An inner loop is likely to be short and to find its data in the cache.
+/// An inner loop is likely to be short and to find its data in the cache. A loop that is closed to
+/// unrolling is a remainder, or a batch that already has its loads first.
 bool sweeps(const Loop *Outermost) {
   SmallPtrSet<const Value *, 16> Addresses;
   for (const Instruction &I : *Outermost->getHeader())
     if (isa<LoadInst>(I) && I.hasMetadata(LLVMContext::MD_invariant_load))
       Addresses.insert(I.getOperand(0)->stripInBoundsConstantOffsets());
-  return Outermost->getNumBlocks() == 1 && Addresses.size() >= FewestAddresses;
+  return Outermost->getNumBlocks() == 1 && isOpenToUnrolling(*Outermost) && Addresses.size() >= FewestAddresses;
 }
 
 /// Threads that meet, and callees, have needs of their own.
