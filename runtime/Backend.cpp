@@ -3,6 +3,7 @@
 #include "runtime/Elf.h"
 #include "runtime/Fault.h"
 #include "runtime/Runtime.h"
+#include "runtime/Specialize.h"
 #include "runtime/Variables.h"
 #include "runtime/Watcher.h"
 
@@ -67,6 +68,7 @@ void Stream::sync() {
   wait();
   if (std::optional<ErrorInfo> Fault = takeFault())
     throw Owner.report(std::move(*Fault));
+  afterWait(Owner);
 }
 
 void Stream::finish() noexcept {

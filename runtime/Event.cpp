@@ -1,5 +1,6 @@
 // `cxo::event`.
 #include "runtime/Access.h"
+#include "runtime/Specialize.h"
 
 #include <utility>
 
@@ -51,6 +52,7 @@ void event::sync() const {
   Recorded->wait();
   if (std::optional<rt::ErrorInfo> Fault = Recorded->fault())
     throw Recorded->Owner.report(std::move(*Fault));
+  rt::afterWait(Recorded->Owner);
 }
 
 double event::seconds_since(const event &start) const {

@@ -82,12 +82,21 @@ void VariableStore::update(Binding &Bound, const abi::Variable &Variable, const 
     aimAtInstance(Bound, Variable, Variable.Initial);
     return;
   case abi::VariableKind::Constant:
-    Constant &Shared = constant(Variable.Host, Variable.Size);
-    Owner.write(Bound.Symbol, Shared.Value.data(), Shared.Value.size());
-    Shared.Copies.push_back(Bound.Symbol);
+    addCopy(Variable, Bound.Symbol);
     Bound.Settled = true;
     return;
   }
+}
+
+void VariableStore::addCopy(const abi::Variable &Variable, void *Symbol) {
+  Constant &Shared = constant(Variable.Host, Variable.Size);
+  Owner.write(Symbol, Shared.Value.data(), Shared.Value.size());
+  Shared.Copies.push_back(Symbol);
+}
+
+void VariableStore::followConstant(const abi::Variable &Variable, void *Symbol) {
+  const std::scoped_lock Guard(Lock);
+  addCopy(Variable, Symbol);
 }
 
 void VariableStore::refreshCopy(Binding &Bound, const abi::Variable &Variable, const char *Kernel) {

@@ -26,6 +26,8 @@ public:
   void *global(const detail::variable &Variable);
   void readConstant(const detail::variable &Variable, void *To);
   void writeConstant(const detail::variable &Variable, const void *From);
+  /// Makes `Symbol` one more copy of a `device_constant`.
+  void followConstant(const abi::Variable &Variable, void *Symbol);
 
 private:
   /// A variable of one image.
@@ -43,6 +45,7 @@ private:
   };
 
   void update(Binding &Bound, const abi::Variable &Variable, const char *Kernel, bool Initialised);
+  void addCopy(const abi::Variable &Variable, void *Symbol);
   void refreshCopy(Binding &Bound, const abi::Variable &Variable, const char *Kernel);
   void aimAtInstance(Binding &Bound, const abi::Variable &Variable, const void *Initial);
   /// `Initial` may be null, for zeros.

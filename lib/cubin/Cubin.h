@@ -1,6 +1,7 @@
 // The `cubin` stage: runs `ptxas`.
 #pragma once
 
+#include "cubin/Forms.h"
 #include "ir/Diagnostic.h"
 #include "ptx/Ptx.h"
 
@@ -12,6 +13,8 @@ struct GpuCode {
   std::string Ptx, Cubin;
   /// The largest stack frame of any function, in bytes.
   unsigned LargestFrame = 0;
+  /// Those that the cubin has.
+  std::vector<Form> Forms = {};
 };
 
 /// The failure for inline PTX that `ptxas` refuses, with the user's lines.

@@ -3,6 +3,7 @@
 //
 //   void @k(ptr %data, i64 %size)   =>   void @k(ptr byval([16 x i8]) align 8 %slice), which calls
 //                                        void @k.body(ptr %data, i64 %size)
+#include "ir/ExpectedLaunch.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
@@ -38,6 +39,7 @@ Function *declareEntry(Function &Kernel, const KernelInfo &Info, const std::stri
   Function *Entry = Function::Create(FunctionType::get(Type::getVoidTy(Context), Params, false),
                                      GlobalValue::ExternalLinkage, Symbol, Kernel.getParent());
   Entry->addFnAttr(mark::Entry, std::to_string(Info.Index));
+  storeLaunches(loadLaunches(Kernel), *Entry);
   for (auto [Param, Arg] : zip_equal(Info.Params, Entry->args())) {
     Arg.setName(Param.Name);
     if (Param.Scalar)

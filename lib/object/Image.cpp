@@ -6,6 +6,7 @@
 #include "ir/Rewrite.h"
 #include "ir/Unit.h"
 #include "object/Payload.h"
+#include "runtime/Forms.h"
 
 #include "llvm/IR/ConstantFold.h"
 #include "llvm/Linker/Linker.h"
@@ -52,6 +53,8 @@ public:
     for (const GpuCode &Each : Gpus) {
       Codes.push_back(code(Each, abi::CodeKind::Cubin, Each.Cubin));
       Codes.push_back(code(Each, abi::CodeKind::Ptx, Each.Ptx + '\0'));
+      if (!Each.Forms.empty())
+        Codes.push_back(formList(Each));
     }
     Constant *Fields = record<abi::Image>(
         {word(abi::Version), word(0), null(), text(U.File),
@@ -112,6 +115,29 @@ private:
                               word(Gpu.Arch.Suffix), word(Gpu.LargestFrame)});
   }
 
+  Constant *variant(const Variant &V) {
+    return record<abi::Variant>({text(V.Symbol), word(V.Arch.Number), word(V.Arch.Suffix),
+                                 word(V.Merged), word(V.Axis), word(V.Trial), word(!V.CanFault)});
+  }
+
+  Constant *form(const Form &Made) {
+    const auto &[Grid, Block, Arguments] = Made.Fixed;
+    const auto Field = [&](const KernelArgument &A) {
+      return record<abi::FixedField>(
+          {word(A.Param), word(A.Offset), word(A.Size), B.getInt64(A.Value)});
+    };
+    return record<abi::Form>({B.getInt64(Made.KernelIndex), variant(Made.Entry), word(Grid[0]),
+                              word(Grid[1]), word(Grid[2]), word(Block[0]), word(Block[1]),
+                              word(Block[2]), table(Arguments, Field)});
+  }
+
+  Constant *formList(const GpuCode &Gpu) {
+    Constant *Rows = table(Gpu.Forms, [&](const Form &Made) { return form(Made); });
+    return record<abi::Code>({Rows->getAggregateElement(0U),
+                              B.getInt64(Gpu.Forms.size() * sizeof(abi::Form)), word(abi::FormList),
+                              word(Gpu.Arch.Number), word(Gpu.Arch.Suffix), word(0)});
+  }
+
   Constant *kernel(const Kernel &K) {
     const KernelInfo &Info = K.Info;
     const auto Param = [&](const KernelParam &P) {
@@ -121,10 +147,7 @@ private:
       return record<abi::SliceField>({text(S.Name), B.getInt64(S.ElementSize), word(S.Param),
                                       word(S.Offset), word(S.Kind), word(S.MayAlias)});
     };
-    const auto Other = [&](const Variant &V) {
-      return record<abi::Variant>({text(V.Symbol), word(V.Arch.Number), word(V.Arch.Suffix),
-                                   word(V.Merged), word(V.Axis), word(V.Trial), word(!V.CanFault)});
-    };
+    const auto Other = [&](const Variant &V) { return variant(V); };
     const auto Field = [&](const IntegerField &F) {
       return record<abi::IntegerField>({word(F.Param), word(F.Offset), word(F.Size)});
     };

@@ -2,7 +2,9 @@
 #include "ir/Host.h"
 #include "ir/KernelInfo.h"
 #include "ir/Marks.h"
+#include "ir/Reach.h"
 #include "ir/Rewrite.h"
+#include "parse/Launches.h"
 #include "parse/Parse.h"
 #include "parse/Report.h"
 
@@ -14,6 +16,7 @@
 #include "clang/CodeGen/CodeGenABITypes.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
 
 #include <dlfcn.h>
 
@@ -40,6 +43,16 @@ bool managesHeap(StringRef Symbol) {
          llvm::is_contained({"_Znw", "_Zna", "_Zdl", "_Zda"}, Symbol.take_front(4));
 }
 
+/// Only such code gains from constants.
+bool loopsOrDivides(llvm::GlobalValue *G) {
+  auto *F = dyn_cast<llvm::Function>(G);
+  if (!F || F->isDeclaration())
+    return false;
+  return !blocksInCycles(*F).empty() || any_of(instructions(*F), [](llvm::Instruction &I) {
+    return I.isIntDivRem() && !isa<llvm::Constant>(I.getOperand(1));
+  });
+}
+
 class Annotator {
 public:
   Annotator(llvm::Module &M, CodeGenerator &Generator, ASTContext &Context)
@@ -58,6 +71,7 @@ public:
     for (llvm::DIFile *File : LibraryFiles)
       M.getOrInsertNamedMetadata(mark::LibraryFiles)->addOperand(File);
     checkLaunches();
+    expectLaunches();
     dropOwnAnnotations();
   }
 
@@ -126,6 +140,8 @@ private:
   void readBody(const Stmt &Body, llvm::Function &F, bool Library) {
     for (SmallVector<const Stmt *, 32> Stack = {&Body}; !Stack.empty();) {
       const Stmt *Next = Stack.pop_back_val();
+      if (!Library)
+        Launches.note(*Next);
       if (const auto *Declarations = dyn_cast<DeclStmt>(Next))
         for (const Decl *D : Declarations->decls())
           if (const auto *Var = dyn_cast<VarDecl>(D))
@@ -154,7 +170,7 @@ private:
     std::optional<KernelInfo> Info = checkKernel(Declared);
     if (!Info)
       return;
-    Info->Index = Kernels++;
+    Info->Index = Kernels.size();
     Info->ExternC = Declared.isExternC();
     const CodeGen::CGFunctionInfo &Abi = CodeGen::arrangeFreeFunctionType(
         Generator.CGM(), Context.getCanonicalType(Declared.getType()).getAs<FunctionProtoType>());
@@ -165,6 +181,18 @@ private:
                   "kernel '%0' has a calling convention that cxo does not know")
           << Info->Name;
     storeKernelInfo(*Info, F);
+    Kernels.emplace_back(&F, &Declared);
+  }
+
+  /// Other kernels are told nothing of their launches, so that a change of size in the host's code
+  /// leaves their device code as it was.
+  void expectLaunches() {
+    if (Context.getDiagnostics().hasErrorOccurred())
+      return;
+    ReferenceGraph Graph;
+    for (const auto &[F, Declared] : Kernels)
+      if (any_of(Graph.reachableFrom({F}), loopsOrDivides))
+        storeLaunches(Launches.launchesOf(*Declared), *F);
   }
 
   void addPieces(KernelInfo &Info, unsigned Param, const CodeGen::ABIArgInfo &Passing) const {
@@ -235,7 +263,8 @@ private:
   const SourceManager &Sources;
   llvm::StringMap<const VarDecl *> StaticLocals;
   llvm::SetVector<llvm::DIFile *> LibraryFiles;
-  unsigned Kernels = 0;
+  std::vector<std::pair<llvm::Function *, const FunctionDecl *>> Kernels;
+  LaunchReader Launches;
 };
 
 } // namespace

@@ -149,13 +149,15 @@ private:
     Compiled.push_back(Arch);
     U.HasGpuCode = true;
     // The tools run beside the next target's passes.
-    Assembling.push_back(std::async(
-        std::launch::async, [Job = makePtxJob(*M, U), Watcher = Watcher]() -> Expected<GpuCode> {
-          Expected<std::string> Ptx = emitPtx(Job, Watcher);
-          if (!Ptx)
-            return Ptx.takeError();
-          return assemble(Job, std::move(*Ptx), Watcher);
-        }));
+    Assembling.push_back(std::async(std::launch::async,
+                                    [Job = makePtxJob(*M, U), Forms = planForms(*M, U),
+                                     Watcher = Watcher]() -> Expected<GpuCode> {
+                                      Expected<std::string> Ptx = emitPtx(Job, Watcher);
+                                      if (!Ptx)
+                                        return Ptx.takeError();
+                                      return assembleWithForms(Job, std::move(*Ptx), Forms,
+                                                               Watcher);
+                                    }));
     return !isFollowed(Watcher) || awaitGpuCode();
   }
 

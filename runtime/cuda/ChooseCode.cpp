@@ -1,6 +1,7 @@
 #include "runtime/cuda/ChooseCode.h"
 
 #include "runtime/Error.h"
+#include "runtime/Forms.h"
 
 #include <algorithm>
 #include <functional>
@@ -22,7 +23,7 @@ bool runsOn(const abi::Code &Code, unsigned Arch) {
 std::vector<const abi::Code *> chooseCode(abi::Table<abi::Code> Codes, unsigned Arch) {
   std::vector<const abi::Code *> Chosen;
   for (const abi::Code &Code : Codes)
-    if (runsOn(Code, Arch))
+    if (Code.Kind != abi::FormList && runsOn(Code, Arch))
       Chosen.push_back(&Code);
   std::ranges::sort(Chosen, std::greater(), [](const abi::Code *Code) {
     return std::tuple(Code->Kind == abi::CodeKind::Cubin, Code->Arch, Code->Suffix == 'a',

@@ -4,6 +4,7 @@
 #include "runtime/Runtime.h"
 #include "runtime/cuda/CudaModule.h"
 #include "runtime/cuda/CudaStream.h"
+#include "runtime/cuda/Specializer.h"
 
 #include <algorithm>
 #include <array>
@@ -67,7 +68,8 @@ std::unique_ptr<Device> makeDevice(const Driver &Api, unsigned Ordinal) {
 }
 
 CudaDevice::CudaDevice(const Driver &Api, unsigned Ordinal, int Handle)
-    : Device(describe(Api, Ordinal, Handle)), Api(Api), Handle(Handle) {
+    : Device(describe(Api, Ordinal, Handle)), Api(Api), Handle(Handle),
+      Special(std::make_shared<Specializer>(*this)) {
   check(Api.cuDevicePrimaryCtxRetain(&Context, Handle), "cuDevicePrimaryCtxRetain");
   const Scope Current(*this);
   Transfers = makeQueue(0);

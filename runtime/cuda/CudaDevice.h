@@ -16,6 +16,7 @@
 
 namespace cxo::rt::cuda {
 
+class Specializer;
 class VirtualMemory;
 
 std::unique_ptr<Device> makeDevice(const Driver &Api, unsigned Ordinal);
@@ -103,6 +104,9 @@ public:
   bool has(DeviceAttribute Feature) const;
   ContextHandle context() const { return Context; }
   Health health() noexcept override;
+  /// Whether all streams have finished their work. The context must be current.
+  bool isIdle();
+  Specializer &specializer() { return *Special; }
   void finish() noexcept override;
   void whenReady(std::shared_ptr<Event> Awaited, Completion Then) override;
 
@@ -161,6 +165,7 @@ private:
   bool anyIsCapturing() const;
   void orderReleases();
 
+  std::shared_ptr<Specializer> Special;
   ContextHandle Context = nullptr;
   /// Null on a GPU that has no pools.
   PoolHandle Pool = nullptr;

@@ -1,6 +1,7 @@
 // Hands a checked launch to the driver.
 #include "runtime/cuda/CudaModule.h"
 #include "runtime/cuda/CudaStream.h"
+#include "runtime/cuda/Specializer.h"
 
 #include <cxo/detail/simt.hpp>
 
@@ -11,24 +12,46 @@ namespace cxo::rt::cuda {
 void CudaStream::launch(const Launch &Work) {
   const CudaDevice::Scope Current(Gpu);
   auto &Code = static_cast<CudaModule &>(Work.Code);
-  const EntryPoint Chosen = Code.prepare(Work);
+  const EntryPoint Usual = Code.prepare(Work);
+  if ((Code.isSpecial(Work.Descriptor.Index) || Usual.Merged != 1) && launchSpecial(Work, Usual))
+    return;
   const std::size_t Growth = Work.Flags & detail::unbounded_stack ? Gpu.stackBytes() : 0;
   if (Growth)
     Gpu.reserveStack(Code.stackNeeded(Work, Growth), Work.Kernel.Name);
   const std::scoped_lock Guard(Order);
-  submit(Work, Chosen, admitKernel(Chosen.Faultless, Growth));
+  if (const Result Status = submit(Work, Usual, admitKernel(Usual.Faultless, Growth));
+      Status != Result::Success) [[unlikely]]
+    explainRefusal(Work, Status);
 }
 
-void CudaStream::submit(const Launch &Work, const EntryPoint &Chosen, Ticket Admitted) {
-  std::uint64_t Tag = toAddress(&Work.Descriptor) + (Work.Flags & detail::traps_on_fault ? 1 : 0);
-  dim3 Grid = Work.Grid;
-  std::uint64_t Bits = Work.Proved;
-  if (Chosen.Merged != 1) {
-    unsigned &Extent = Chosen.Axis == 0 ? Grid.x : Chosen.Axis == 1 ? Grid.y : Grid.z;
-    Bits = Extent % Chosen.Merged;
-    Extent = Extent / Chosen.Merged + Bits;
+bool CudaStream::launchSpecial(const Launch &Work, const EntryPoint &Usual) {
+  Specializer &Special = Gpu.specializer();
+  const Specializer::Choice Chosen = Special.choose(Work, Usual, *this);
+  if (!Chosen.Timed && Chosen.Entry.Handle == Usual.Handle)
+    return false;
+
+  bool Launched = false;
+  try {
+    const std::scoped_lock Guard(Order);
+    const Ticket Admitted = admitKernel(Chosen.Entry.Faultless);
+    Launched = (!Chosen.Timed || Api.cuEventRecord(Chosen.Start, Handle) == Result::Success) &&
+               submit(Work, Chosen.Entry, Admitted) == Result::Success;
+    if (Launched && !Chosen.Timed) [[likely]]
+      return true;
+    if (Launched && Api.cuEventRecord(Chosen.Stop, Handle) == Result::Success) {
+      Special.report(Chosen, true);
+      return true;
+    }
+  } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): the usual launch throws it.
   }
-  Tag |= Bits << abi::ProofShift;
+  Special.report(Chosen, false);
+  return Launched;
+}
+
+Result CudaStream::submit(const Launch &Work, const EntryPoint &Chosen, Ticket Admitted) {
+  std::uint64_t Tag = toAddress(&Work.Descriptor) + (Work.Flags & detail::traps_on_fault ? 1 : 0);
+  const auto [Grid, Bits] = Chosen.place(Work.Grid, Work.Proved);
+  Tag |= std::uint64_t{Bits} << abi::ProofShift;
   Tag |= Admitted.TagBits;
   Work.Arguments[Work.Kernel.Params.Size] = &Admitted.State;
   Work.Arguments[Work.Kernel.Params.Size + 1] = &Tag;
@@ -60,9 +83,9 @@ void CudaStream::submit(const Launch &Work, const EntryPoint &Chosen, Ticket Adm
                                  .AttributeCount = Count};
     Status = Api.cuLaunchKernelEx(&Config, Function, Work.Arguments, nullptr);
   }
-  if (Status != Result::Success) [[unlikely]]
-    explainRefusal(Work, Status);
-  ++Queued;
+  if (Status == Result::Success) [[likely]]
+    ++Queued;
+  return Status;
 }
 
 void CudaStream::explainRefusal(const Launch &Work, Result Status) {

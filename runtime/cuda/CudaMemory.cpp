@@ -219,6 +219,14 @@ bool CudaDevice::anyIsCapturing() const {
                              [&](const auto &Live) { return queueOf(Live).isCapturing(Api); });
 }
 
+bool CudaDevice::isIdle() {
+  const std::scoped_lock Guard(StreamsLock);
+  return !anyIsCapturing() && std::ranges::all_of(Streams, [&](const auto &Live) {
+    const Queue &Each = queueOf(Live);
+    return !Each.isBusy() || Api.cuStreamQuery(Each.Handle) == Result::Success;
+  });
+}
+
 void CudaDevice::orderReleases() {
   for (const auto &Live : Streams) {
     Queue &Each = queueOf(Live);

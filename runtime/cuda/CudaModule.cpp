@@ -1,6 +1,8 @@
 #include "runtime/cuda/CudaModule.h"
 
 #include "runtime/cuda/ChooseCode.h"
+#include "runtime/cuda/ReadyForms.h"
+#include "runtime/cuda/Specializer.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +10,6 @@
 namespace cxo::rt::cuda {
 namespace {
 
-constexpr unsigned PortableClusterBlocks = 8;
 /// For the driver's `printf` and `malloc`, and for reporting a fault.
 constexpr std::size_t SystemStackBytes = 2048;
 /// Merged blocks pay only while they still give each multiprocessor this many threads.
@@ -17,7 +18,8 @@ constexpr std::uint64_t FillingThreads = 4096;
 [[noreturn]] void failForNoCode(const CudaDevice &Gpu, const abi::Image &Image) {
   std::string Present;
   for (const abi::Code &Code : Image.Codes)
-    Present += concat(Present.empty() ? "" : ", ", codeName(Code));
+    if (Code.Kind != abi::FormList)
+      Present += concat(Present.empty() ? "" : ", ", codeName(Code));
   fail(error_kind::unsupported, Image.File, " has no code for ", Gpu.Info.Name, ", which is sm_",
        Gpu.Info.Arch, "; it has ", Present.empty() ? "code only for the CPU device" : Present,
        "; add sm_", Gpu.Info.Arch, " to its architectures");
@@ -100,6 +102,12 @@ void CudaModule::find(Function &Entry, const abi::Kernel &Kernel) {
     Entry.LocalBytes =
         std::max(Entry.LocalBytes, attribute(Each.Handle, FunctionAttribute::LocalSizeBytes));
   Entry.Variants = std::move(Variants);
+  // A copy of a function would have another address, and a frame of another size.
+  Entry.Special =
+      !(Kernel.GpuFlags & detail::unbounded_stack) &&
+      (Kernel.Special.Size || std::ranges::any_of(Kernel.Variants, &abi::Variant::Trial));
+  if (Entry.Special && Gpu.specializer().isEnabled())
+    Entry.Forms = loadReadyForms(*this, Kernel, {Handle});
   Entry.Handle = Handle;
 }
 
@@ -109,7 +117,7 @@ bool CudaModule::suits(const EntryPoint &Variant, const Launch &Work) const {
     return false;
   if (Variant.Merged == 1)
     return true;
-  return !Work.Cooperative && Work.Cluster == dim3() && Work.SharedBytes == 0 &&
+  return takesMerging(Work) &&
          volume(Work.Grid) / Variant.Merged >= Gpu.Info.Multiprocessors * FillingThreads / Threads;
 }
 
@@ -122,6 +130,10 @@ void CudaModule::setAttribute(const Function &Entry, FunctionAttribute Which, un
   for (const EntryPoint &Each : Entry.Variants)
     if (Each.Merged == 1)
       Set(Each.Handle);
+  // A form that lacks it fails to launch, and gives way to the kernel.
+  for (const ReadyForm &Each : Entry.Forms)
+    if (Each.Entry.Merged == 1)
+      Gpu.Api.cuFuncSetAttribute(Each.Entry.Handle, Which, static_cast<int>(Value));
 }
 
 /// The limit only rises, so that no thread lowers it under another's launch.
@@ -180,10 +192,14 @@ EntryPoint CudaModule::prepare(const Launch &Work) {
     setAttribute(Entry, FunctionAttribute::NonPortableClusterSizeAllowed, 1);
     Entry.LargeClusters = true;
   }
-  const bool Proved = Work.Kernel.GpuProofs.Size == 0 || Work.Proved == (1U << abi::ProofBits) - 1;
-  if (Proved)
+  return entryFor(Work, /*Merging=*/true);
+}
+
+EntryPoint CudaModule::entryFor(const Launch &Work, bool Merging) const {
+  const Function &Entry = Functions[Work.Descriptor.Index];
+  if (takesVariants(Work))
     for (auto Each = Entry.Variants.rbegin(); Each != Entry.Variants.rend(); ++Each)
-      if (suits(*Each, Work))
+      if ((Merging || Each->Merged == 1) && suits(*Each, Work))
         return *Each;
   return {Entry.Handle, 1, 0, Entry.MaxThreads, Work.Kernel.Faultless != 0};
 }

@@ -1,6 +1,7 @@
 // An image loaded on a GPU.
 #pragma once
 
+#include "runtime/Forms.h"
 #include "runtime/cuda/CudaDevice.h"
 
 #include <atomic>
@@ -9,6 +10,18 @@
 
 namespace cxo::rt::cuda {
 
+struct History;
+
+inline constexpr unsigned PortableClusterBlocks = 8;
+
+/// Whether a kernel's variants serve the launch, and whether those that merge blocks do too.
+inline bool takesVariants(const Launch &Work) {
+  return Work.Kernel.GpuProofs.Size == 0 || Work.Proved == (1U << abi::ProofBits) - 1;
+}
+inline bool takesMerging(const Launch &Work) {
+  return !Work.Cooperative && Work.Cluster == dim3() && Work.SharedBytes == 0;
+}
+
 /// A kernel or one of its variants, as the driver knows it.
 struct EntryPoint {
   FunctionHandle Handle = nullptr;
@@ -16,6 +29,33 @@ struct EntryPoint {
   unsigned Merged = 1, Axis = 0;
   unsigned MaxThreads = 0;
   bool Faultless = false;
+
+  /// With no handle yet.
+  static EntryPoint of(const abi::Variant &Described) {
+    return {
+        .Merged = Described.Merged, .Axis = Described.Axis, .Faultless = Described.Faultless != 0};
+  }
+
+  struct Placement {
+    dim3 Grid;
+    /// The tag's, from `abi::ProofShift` on.
+    std::uint32_t TagBits;
+  };
+
+  /// How it is launched to do the work of `Grid`.
+  Placement place(dim3 Grid, std::uint32_t Proved) const {
+    if (Merged == 1)
+      return {Grid, Proved};
+    unsigned &Extent = Axis == 0 ? Grid.x : Axis == 1 ? Grid.y : Grid.z;
+    const unsigned Single = Extent % Merged;
+    Extent = Extent / Merged + Single;
+    return {Grid, Single};
+  }
+};
+
+struct ReadyForm {
+  const abi::Form *Described;
+  EntryPoint Entry;
 };
 
 class CudaModule final : public Module {
@@ -30,6 +70,8 @@ public:
   /// The function to launch, once it is known to fit the launch and has been set up for it. The
   /// device's context must be current.
   EntryPoint prepare(const Launch &Work);
+  /// What `prepare` gives, or without `Merging`, the best entry that merges no blocks.
+  EntryPoint entryFor(const Launch &Work, bool Merging) const;
 
   /// That of the code which was loaded.
   unsigned arch() const { return Code->Arch; }
@@ -39,13 +81,27 @@ public:
   /// The whole stack of a thread in a prepared kernel that may grow its own by `Growth`.
   std::size_t stackNeeded(const Launch &Work, std::size_t Growth) const;
 
+  /// Whether a prepared kernel has anything to gain from specialisation.
+  bool isSpecial(std::uint64_t KernelIndex) const { return Functions[KernelIndex].Special; }
+  const std::vector<ReadyForm> &readyForms(std::uint64_t KernelIndex) const {
+    return Functions[KernelIndex].Forms;
+  }
+  /// The specialiser's own, and guarded by its lock.
+  History *&history(std::uint64_t KernelIndex) { return Functions[KernelIndex].Launches; }
+
+  ModuleHandle handle() const { return Loaded; }
+  const abi::Code &code() const { return *Code; }
+
 private:
   struct Function {
-    /// The next four members are set before this one.
+    /// The next six members are set before this one.
     std::atomic<FunctionHandle> Handle = nullptr;
     unsigned MaxThreads = 0, StaticShared = 0, LocalBytes = 0;
     /// Those in the cubin. Of the ones that serve a launch, the last is the fastest.
     std::vector<EntryPoint> Variants;
+    std::vector<ReadyForm> Forms;
+    bool Special = false;
+    History *Launches = nullptr;
     std::atomic<unsigned> DynamicShared = 0;
     std::atomic<bool> LargeClusters = false;
   };

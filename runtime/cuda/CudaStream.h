@@ -65,7 +65,9 @@ private:
 
   /// Checks a call that queues work.
   void queued(Result Status, const char *Call);
-  void submit(const Launch &Work, const EntryPoint &Chosen, Ticket Admitted);
+  /// Launches a specialised form, or a timed one. Returns false if `Usual` is yet to be launched.
+  bool launchSpecial(const Launch &Work, const EntryPoint &Usual);
+  Result submit(const Launch &Work, const EntryPoint &Chosen, Ticket Admitted);
   [[noreturn]] void explainRefusal(const Launch &Work, Result Status);
   void copyRow(const Transfer &Whole, std::size_t Row);
   void fillByDoubling(void *To, std::span<const std::byte> Pattern, std::size_t Size);

@@ -77,7 +77,8 @@ enum class FunctionAttribute : int {
 enum class Limit : int { StackSize = 0, MallocHeapSize = 2 };
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSizeBytes = 6 };
 enum class PoolAttribute : int { ReleaseThreshold = 4, ReservedCurrent = 5, UsedCurrent = 7 };
-enum class JitInput : int { Cubin = 0, Ptx = 1 };
+enum class LibraryOption : int {};
+enum class LoadingMode : int { Eager = 1, Lazy = 2 };
 enum class CaptureStatus : int { None = 0, Active = 1, Invalidated = 2 };
 enum class CaptureMode : int { Global = 0, Relaxed = 2 };
 enum class LaunchAttributeId : int {
@@ -103,7 +104,7 @@ using EventHandle = struct OpaqueEvent *;
 using PoolHandle = struct OpaquePool *;
 using ModuleHandle = struct OpaqueModule *;
 using FunctionHandle = struct OpaqueFunction *;
-using LinkHandle = struct OpaqueLink *;
+using LibraryHandle = struct OpaqueLibrary *;
 using GraphHandle = struct OpaqueGraph *;
 using GraphExecHandle = struct OpaqueGraphExec *;
 using PhysicalHandle = unsigned long long;

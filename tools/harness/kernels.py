@@ -1,5 +1,6 @@
 """The CUDA programs in tools/benchmarks/baselines beside their ports in kernels/."""
 
+import os
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ MEAN_TARGET, LEAST_TARGET, GENERIC_MEAN_TARGET = 1.15, 0.95, 1.0
 # Its sum depends on the order of the atomic additions, which differs from run to run.
 UNORDERED = {"dot"}
 LEGEND = """A speed-up is over the faster of nvcc's builds without and with `__restrict__`.
-Off, on and the warm-up are specialisation's.
+Off and on are specialisation's. Like nvcc's times, they are medians of launches 6 to 26, with empty
+caches. Settled is the median of 21 more, once specialisation has ended, which takes the warm-up.
 """
 
 
@@ -73,9 +75,11 @@ class Kernels(Suite):
     def measure(self, folder: Path, peers: bool) -> Report:
         runs = {peer: timings(folder / peer) for peer in PEERS if peers}
         runs["off"] = timings(folder / "ports", CXO_SPECIALIZE="0")
-        # An empty cache, so that the warm-up is that of a first run.
+        # Empty caches, cxo's and the driver's, so that the warm-up is that of a first run.
         with tempfile.TemporaryDirectory() as cache:
-            runs["on"] = timings(folder / "ports", CXO_SPECIALIZE="1", CXO_CACHE_DIR=cache)
+            folders = {"XDG_CACHE_HOME": cache, "CUDA_CACHE_PATH": cache}
+            mode = "trace" if os.environ.get("CXO_SPECIALIZE") == "trace" else "1"
+            runs["on"] = timings(folder / "ports", CXO_SPECIALIZE=mode, **folders)
         names = names_in(folder)
         if not all(right and sorted(found) == names for found, right in runs.values()):
             return Report("A program failed, or gave a wrong result.\n", passed=False)
@@ -88,16 +92,19 @@ def compare(names: list[str], runs: dict[str, dict[str, Timing]]) -> Report:
     best = {name: min(peer[name].ms for peer in peers) for name in names if peers}
     generic = {name: ms / off[name].ms for name, ms in best.items()}
     special = {name: ms / on[name].ms for name, ms in best.items()}
+    later = {name: float(on[name].notes["settled"]) for name in names}
+    settled = {name: ms / later[name] for name, ms in best.items()}
 
-    header = ["Kernel", "nvcc, ms", "restrict, ms", "cxo off, ms", "cxo on, ms"]
-    header += ["Speed-up, off", "Speed-up, on", "Warm-up, ms", "launches"]
+    header = ["Kernel", "nvcc, ms", "restrict, ms", "cxo off, ms", "on, ms", "settled, ms"]
+    header += ["Speed-up, off", "on", "settled", "Warm-up, ms", "launches"]
     rows = []
     for name in names:
         row = [
             cell(runs[run][name].ms if run in runs else None, 4) for run in [*PEERS, "off", "on"]
         ]
-        row += [cell(generic.get(name), 3), cell(special.get(name), 3)]
-        rows.append([name, *row, on[name].notes.get("ms", ""), on[name].notes.get("launches", "")])
+        row.append(cell(later[name], 4))
+        row += [cell(speedups.get(name), 3) for speedups in (generic, special, settled)]
+        rows.append([name, *row, on[name].notes["ms"], on[name].notes["launches"]])
 
     differing = [n for n in names if off[n].notes["hash"] != on[n].notes["hash"]]
     verdicts = [
@@ -109,6 +116,7 @@ def compare(names: list[str], runs: dict[str, dict[str, Timing]]) -> Report:
         verdicts += [
             verdict("geometric mean, on", geometric_mean(special.values()), MEAN_TARGET),
             verdict("least speed-up, on", min(special.values()), LEAST_TARGET),
+            verdict("geometric mean, settled", geometric_mean(settled.values()), MEAN_TARGET),
             verdict("geometric mean, off", geometric_mean(generic.values()), GENERIC_MEAN_TARGET),
         ]
     text = "\n".join([table(header, rows), LEGEND, "".join(line for line, _ in verdicts)])

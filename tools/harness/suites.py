@@ -44,6 +44,13 @@ ALL: list[Suite] = [
         targets={"4096x": 0.95, "8192x": 0.95},
         nvcc_flags=["-lcublas", "-lcublasLt"],
     ),
+    Programs(
+        "specialization",
+        "What specialisation costs a launching thread",
+        ["specialization.cpp"],
+        targets={"short launch": 0.95},
+        unit="µs",
+    ),
     Checks(),
     LocalScript("cpu", "The CPU device beside threaded loops", ["tools/bench-cpu"]),
     LocalScript("compile", "Compiling beside nvcc", ["tools/bench-compile", "nvcc", "--repeats=5"]),

@@ -1,17 +1,16 @@
 // Runs the ports that are linked in, or those of them that the arguments name.
 #include "port.hpp"
 
-#include "runtime/Access.h"
-#include "runtime/cuda/CudaStream.h"
+#include <cxo/copy.hpp>
+#include <cxo/specialize.hpp>
 
+#include <chrono>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <dlfcn.h>
 #include <map>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <thread>
 
@@ -24,17 +23,11 @@ std::map<std::string, int (*)()> &ports() {
 
 uint64_t results_hash = 0;
 
-template <class... Args> void driver(const char *name, Args... args) {
-  static void *const library = dlopen("libcuda.so.1", RTLD_NOW);
-  if (!stream().get_device().is_gpu())
-    throw std::runtime_error("the ports are timed only on a GPU");
-  if (reinterpret_cast<int (*)(Args...)>(dlsym(library, name))(args...) != 0)
-    throw std::runtime_error(std::string(name) + " failed");
-}
-
-void *native_stream() {
-  return static_cast<cxo::rt::cuda::CudaStream &>(cxo::detail::access::get(stream())).handle();
-}
+// The time once specialisation has ended, and what that took from the first launch.
+struct {
+  double ms = 0, warm_up_ms = 0;
+  int launches = 0;
+} settled;
 
 } // namespace
 
@@ -69,30 +62,45 @@ void *scratch(size_t bytes) {
 }
 
 void fill_bytes(void *device, uint8_t value, size_t bytes) {
-  driver("cuMemsetD8Async", device, value, bytes, native_stream());
-}
-
-void copy_bytes(void *device, const void *from_device, size_t bytes) {
-  driver("cuMemcpyDtoDAsync_v2", device, from_device, bytes, native_stream());
+  cxo::fill(stream(), cxo::slice(static_cast<uint8_t *>(device), bytes), value);
 }
 
 float median_ms(const std::function<void()> &reset, const std::function<void()> &launch) {
-  constexpr int warm_ups = 5, runs = 21;
-  void *start = nullptr, *stop = nullptr;
-  driver("cuEventCreate", &start, 0U);
-  driver("cuEventCreate", &stop, 0U);
-  float times[runs];
-  for (int run = -warm_ups; run < runs; ++run) {
+  constexpr int warm_ups = 5, runs = 21, longest_ms = 5000;
+  const auto is_pending = [] { return cxo::specialization_pending(stream().get_device()); };
+  std::chrono::steady_clock::time_point began;
+  int launches = 0;
+  const auto time = [&] {
     reset();
-    driver("cuEventRecord", start, native_stream());
+    const cxo::event start = stream().record_timed();
     launch();
-    driver("cuEventRecord", stop, native_stream());
-    stream().sync();
-    if (run >= 0)
-      driver("cuEventElapsedTime", &times[run], start, stop);
-  }
-  std::sort(times, times + runs);
-  return times[runs / 2];
+    const auto ms = float(1000 * stream().record_timed().seconds_since(start));
+    ++launches;
+    if (is_pending()) {
+      const auto took = std::chrono::steady_clock::now() - began;
+      settled.warm_up_ms = std::chrono::duration<double, std::milli>(took).count();
+      settled.launches = launches;
+    }
+    return ms;
+  };
+  const auto median = [&] {
+    float times[runs];
+    std::ranges::generate(times, time);
+    std::ranges::sort(times);
+    return times[runs / 2];
+  };
+
+  // Nothing asks for specialisation. After the baselines' launches, more follow until it has ended.
+  stream().sync();
+  began = std::chrono::steady_clock::now();
+  settled = {};
+  for (int run = 0; run < warm_ups; ++run)
+    time();
+  const float first = median();
+  while (is_pending() && settled.warm_up_ms < longest_ms)
+    time();
+  settled.ms = median();
+  return first;
 }
 
 std::vector<size_t> sample(size_t size, size_t samples) {
@@ -133,7 +141,8 @@ void print_mismatch(size_t index, double got, double want) {
 }
 
 int report(const char *name, float ms, bool ok) {
-  std::printf("%s %.4f hash=%016" PRIx64 "\n", name, ms, results_hash);
+  std::printf("%s %.4f hash=%016" PRIx64 " settled=%.4f ms=%.0f launches=%d\n", name, ms,
+              results_hash, settled.ms, settled.warm_up_ms, settled.launches);
   std::fflush(stdout);
   results_hash = 0;
   if (!ok)

@@ -3,6 +3,7 @@
 // cores.
 #pragma once
 
+#include <cxo/copy.hpp>
 #include <cxo/cxo.hpp>
 
 #include <algorithm>
@@ -81,7 +82,6 @@ template <class T> auto random_array(size_t n, uint64_t seed, T lo, T hi) {
 }
 
 void fill_bytes(void *device, uint8_t value, size_t bytes);
-void copy_bytes(void *device, const void *from_device, size_t bytes);
 
 template <class T> class DeviceVector {
 public:
@@ -108,9 +108,7 @@ public:
   cxo::slice<T> view() { return buffer_; }
   size_t size() const { return buffer_.size(); }
   void zero() { fill_bytes(buffer_.data(), 0, size() * sizeof(T)); }
-  void copy_from(const DeviceVector &other) {
-    copy_bytes(buffer_.data(), other.buffer_.data(), size() * sizeof(T));
-  }
+  void copy_from(const DeviceVector &other) { cxo::copy(stream(), other.buffer_, buffer_); }
   std::vector<T> to_host() const { return buffer_.to_vector(stream()); }
 
   // The elements, in `scratch`.

@@ -30,6 +30,9 @@ Result launch(FunctionHandle Function, Shape Asked, StreamHandle Stream, void **
   } else {
     state().LastLaunch = Asked;
     ++state().Launches;
+    state().LastEntry = Function->Name;
+    if (state().OnLaunch)
+      Stream->Extra += state().OnLaunch(Function->Module->Text) - (Function->Body ? 1 : 0);
   }
   if (!Function->Body)
     return Result::Success;
@@ -236,21 +239,26 @@ Result cuModuleUnload(ModuleHandle Module) {
     ++state().Unloads;
   });
 }
-Result cuLinkCreate_v2(unsigned, JitOption *, void **, LinkHandle *Link) {
-  return callInContext(__func__, [&] { *Link = new OpaqueLink; });
+Result cuModuleGetLoadingMode(LoadingMode *Mode) {
+  return call(__func__, [&] { *Mode = state().Loading; });
 }
-Result cuLinkAddData_v2(LinkHandle Link, JitInput, void *Data, std::size_t Size, const char *,
-                        unsigned, JitOption *, void **) {
-  return call(__func__, [&] { Link->Text.append(static_cast<char *>(Data), Size); });
-}
-Result cuLinkComplete(LinkHandle Link, void **Cubin, std::size_t *Size) {
+Result cuLibraryLoadData(LibraryHandle *Library, const void *Image, JitOption *, void **, unsigned,
+                         LibraryOption *, void **, unsigned) {
+  if (state().OnAssemble)
+    state().OnAssemble();
+  require(!machine().ShutDown, "the driver shuts down while it assembles");
   return call(__func__, [&] {
-    *Cubin = Link->Text.data();
-    *Size = Link->Text.size();
+    *Library = &machine().Libraries.emplace_back();
+    (*Library)->Text = state().Assembled.emplace_back(static_cast<const char *>(Image));
   });
 }
-Result cuLinkDestroy(LinkHandle Link) {
-  return call(__func__, [&] { delete Link; });
+Result cuLibraryGetModule(ModuleHandle *Module, LibraryHandle Library) {
+  return callInContext(__func__, [&] {
+    for (const OpaqueStream &Stream : machine().Streams)
+      require(Stream.Done == Stream.Queued, "loading a module waits for queued work");
+    *Module = Library;
+    ++state().LibraryModules;
+  });
 }
 Result cuModuleGetFunction(FunctionHandle *Function, ModuleHandle Module, const char *Name) {
   return callInContext(__func__, [&] {
@@ -260,7 +268,7 @@ Result cuModuleGetFunction(FunctionHandle *Function, ModuleHandle Module, const 
     }
     if (!state().Kernels.contains(Name))
       return Result::NotFound;
-    *Function = &(Module->Functions[Name] = {state().Kernels[Name]});
+    *Function = &(Module->Functions[Name] = {state().Kernels[Name], false, Name, Module});
     return Result::Success;
   });
 }

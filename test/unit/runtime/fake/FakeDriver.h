@@ -1,8 +1,9 @@
 // The controls of a stand-in for libcuda.so.1.
 //
 // It is as lazy as the driver's documentation allows: a stream does nothing until something waits
-// for it or asks one of its events. Each piece of work takes a millisecond by the events. Device memory is host memory, and kernels are host functions. It aborts on a use of
-// memory that is not allocated, and returns errors for the misuses that a real driver refuses.
+// for it or asks one of its events. Each piece of work takes a millisecond by the events. Device
+// memory is host memory, and kernels are host functions. It aborts on a use of memory that is not
+// allocated, and returns errors for the misuses that a real driver refuses.
 #pragma once
 
 #include "runtime/Abi.h"
@@ -65,7 +66,16 @@ struct State {
 
   /// The text of each image that was loaded. One that starts with "new" is refused.
   std::vector<std::string> Loaded;
+  /// The same for libraries, and how many of them have been loaded as modules.
+  std::vector<std::string> Assembled;
+  unsigned LibraryModules = 0;
+  rt::cuda::LoadingMode Loading = rt::cuda::LoadingMode::Lazy;
+  /// Called before a library is assembled, while other calls go on.
+  std::function<void()> OnAssemble;
+  /// Gives a launch's milliseconds from its library's text, which is empty for other modules.
+  std::function<double(const std::string &Text)> OnLaunch;
   Shape LastLaunch;
+  std::string_view LastEntry;
   TensorMap LastTensorMap;
   unsigned Launches = 0, StreamsAlive = 0, HostAllocations = 0;
   unsigned BuiltinLaunches = 0, GraphLaunches = 0, HostWaits = 0, PeerCopies = 0, Unloads = 0;

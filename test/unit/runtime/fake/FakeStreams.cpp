@@ -74,6 +74,13 @@ Result cuStreamDestroy_v2(StreamHandle Stream) {
     --state().StreamsAlive;
   });
 }
+Result cuStreamQuery(StreamHandle Stream) {
+  return callInContext(__func__, [&] {
+    if (Stream->Capture)
+      return spoil(Stream->Capture, CaptureUnsupported);
+    return Stream->Done < Stream->Queued ? Result::NotReady : Result::Success;
+  });
+}
 Result cuStreamSynchronize(StreamHandle Stream) {
   return callInContext(__func__, [&] {
     require(Stream->Context, "wait for a destroyed stream");
@@ -118,7 +125,7 @@ Result cuEventRecord(EventHandle Event, StreamHandle Stream) {
   return callInContext(__func__, [&] {
     Stream = orDefault(Stream);
     require(Stream->Context, "event on a destroyed stream");
-    *Event = {Event->Timed, Stream, Stream->Queued, Stream->Capture};
+    *Event = {Event->Timed, Stream, Stream->Queued, Stream->Capture, Stream->Extra};
   });
 }
 Result cuEventQuery(EventHandle Event) {
@@ -139,7 +146,9 @@ Result cuEventElapsedTime(float *Milliseconds, EventHandle Start, EventHandle En
       return InvalidHandle;
     if (Start->Stream->Done < Start->Position || End->Stream->Done < End->Position)
       return Result::NotReady;
-    *Milliseconds = static_cast<float>(End->Position) - static_cast<float>(Start->Position);
+    *Milliseconds =
+        static_cast<float>(static_cast<double>(End->Position) -
+                           static_cast<double>(Start->Position) + End->Extra - Start->Extra);
     return Result::Success;
   });
 }

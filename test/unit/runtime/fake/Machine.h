@@ -25,6 +25,8 @@ struct OpaqueStream {
   std::deque<std::function<void()>> Work = {};
   std::size_t Queued = 0, Done = 0;
   GraphHandle Capture = nullptr;
+  /// What `State::OnLaunch` has added to the millisecond that each piece of work takes.
+  double Extra = 0;
 };
 
 struct OpaqueEvent {
@@ -32,22 +34,24 @@ struct OpaqueEvent {
   StreamHandle Stream = nullptr;
   std::size_t Position = 0;
   GraphHandle Capture = nullptr;
+  double Extra = 0;
 };
 
 struct OpaqueFunction : fake::Kernel {
   bool Builtin = false;
   std::string Name = {};
+  ModuleHandle Module = nullptr;
 };
 
 struct OpaqueModule {
   std::map<std::string, OpaqueFunction> Functions;
   std::map<std::string, Address> Globals;
   bool Unloaded = false;
-};
-
-struct OpaqueLink {
+  /// Empty unless it is a library's.
   std::string Text;
 };
+
+struct OpaqueLibrary : OpaqueModule {};
 
 } // namespace cxo::rt::cuda
 
@@ -67,6 +71,7 @@ struct Machine {
   std::deque<OpaqueStream> Streams = {{Contexts.data()}};
   std::deque<OpaqueEvent> Events;
   std::deque<OpaqueModule> Modules;
+  std::deque<OpaqueLibrary> Libraries;
   /// Addresses are never reused, so that a stale one stays stale.
   std::map<Address, std::size_t> Allocated, EverAllocated;
   std::map<std::string, Address> LastGlobals;
