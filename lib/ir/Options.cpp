@@ -17,7 +17,7 @@ void storeOptions(const DeviceOptions &Options, Module &M) {
                    {"lineinfo", Options.LineInfo}, {"unchecked", Options.UncheckedIndexing},
                    {"remarks", Options.Remarks},   {"silenced", Options.SilencedWarnings},
                    {"cpu", Options.HostCpu},       {"features", Options.HostFeatures},
-                   {"sanitize", Options.Sanitize}};
+                   {"sanitize", Options.Sanitize}, {"debug", Options.Debug}};
   LLVMContext &Context = M.getContext();
   M.getOrInsertNamedMetadata(mark::Options)
       ->addOperand(MDNode::get(Context, MDString::get(Context, formatv("{0}", Stored).str())));
@@ -38,6 +38,7 @@ DeviceOptions loadOptions(const Module &M) {
   Fields.mapOptional("fmad", Options.Fmad);
   Fields.mapOptional("fast_math", Options.FastMath);
   Fields.mapOptional("lineinfo", Options.LineInfo);
+  Fields.mapOptional("debug", Options.Debug);
   Fields.mapOptional("unchecked", Options.UncheckedIndexing);
   Fields.mapOptional("remarks", Options.Remarks);
   Fields.mapOptional("sanitize", Options.Sanitize);

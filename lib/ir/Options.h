@@ -18,6 +18,8 @@ struct DeviceOptions {
   bool Fmad = true;
   bool FastMath = false;
   bool LineInfo = false;
+  /// Whether kernels keep their variables and types for a debugger. `OptLevel` is then 0.
+  bool Debug = false;
   bool UncheckedIndexing = false;
   bool Remarks = false;
   /// Whether the CPU device's code tells the runtime's sanitizer what it does.
