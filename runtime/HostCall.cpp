@@ -5,9 +5,9 @@
 namespace cxo {
 
 void rt::HostCall::run() noexcept {
-  Current = this;
+  perThread().Call = this;
   Run(Closure.get());
-  Current = nullptr;
+  perThread().Call = nullptr;
 }
 
 void rt::HostCall::refuse() {

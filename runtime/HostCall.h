@@ -1,6 +1,8 @@
 // A function of the user's that a stream runs.
 #pragma once
 
+#include "runtime/PerThread.h"
+
 #include <memory>
 #include <vector>
 
@@ -17,10 +19,10 @@ public:
   void run() noexcept;
 
   /// The one that this thread is running, or null. The driver's thread must not call the driver.
-  static HostCall *current() noexcept { return Current; }
+  static HostCall *current() noexcept { return perThread().Call; }
   /// Throws if there is one.
   static void refuseWithin() {
-    if (Current) [[unlikely]]
+    if (current()) [[unlikely]]
       refuse();
   }
 
@@ -29,8 +31,6 @@ public:
 
 private:
   [[noreturn]] static void refuse();
-
-  static constinit inline thread_local HostCall *Current = nullptr;
 
   Function Run;
   std::unique_ptr<void, Function> Closure;

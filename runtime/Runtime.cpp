@@ -8,6 +8,7 @@
 #include "runtime/Elf.h"
 #include "runtime/Fault.h"
 #include "runtime/Memory.h"
+#include "runtime/PerThread.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/CudaDevice.h"
 
@@ -47,7 +48,13 @@ extern "C" [[gnu::visibility("default")]] cxo::rt::Registration *cxo_runtime_v1;
 namespace cxo::rt {
 namespace {
 
+PerThread &ownPerThread() {
+  thread_local PerThread Own;
+  return Own;
+}
+
 struct Runtime {
+  PerThread &(*const OfThread)() = ownPerThread;
   std::recursive_mutex Lock;
   std::atomic<Device *> Default = nullptr, Newest = nullptr;
   std::unique_ptr<Device> Cpu;
@@ -159,6 +166,7 @@ unsigned gpuCount() {
   return driver().GpuCount;
 }
 
+PerThread &perThread() { return runtime().OfThread(); }
 Device *newestDevice() { return runtime().Newest; }
 BlockTable &blocks() { return runtime().Blocks; }
 ToldFaults &toldFaults() { return runtime().Told; }

@@ -1,5 +1,7 @@
 #include "runtime/Watcher.h"
 
+#include "runtime/PerThread.h"
+
 #include <algorithm>
 #include <chrono>
 #include <system_error>
@@ -15,8 +17,6 @@ using Clock = std::chrono::steady_clock;
 constexpr Clock::duration SpinTime = 100us, LongestSleep = 1ms;
 constexpr int SleepDivisor = 16;
 
-thread_local bool Watching = false;
-
 /// An error counts, for `serve` to meet it again.
 bool hasEnded(Event &Awaited) {
   try {
@@ -28,7 +28,7 @@ bool hasEnded(Event &Awaited) {
 
 } // namespace
 
-bool Watcher::isWatching() { return Watching; }
+bool Watcher::isWatching() { return perThread().Watching; }
 
 void Watcher::serve(Event &Awaited, const Completion &Then) noexcept {
   std::optional<ErrorInfo> Outcome;
@@ -103,7 +103,7 @@ bool Watcher::poll(std::unique_lock<std::mutex> &Guard) {
 }
 
 void Watcher::run() {
-  Watching = true;
+  perThread().Watching = true;
   std::unique_lock Guard(Lock);
   Clock::time_point LastNews = Clock::now();
   for (std::uint64_t Seen = 0; !Stopped || !Entries.empty();) {

@@ -1,5 +1,6 @@
 #include "runtime/async/Job.h"
 
+#include "runtime/PerThread.h"
 #include "runtime/async/Recording.h"
 
 #include <coroutine>
@@ -32,10 +33,10 @@ struct Resumption final : detail::counted {
 /// What a loop runs while a step waits is no part of that step.
 class OutsideSteps {
 public:
-  ~OutsideSteps() { Strand::Stepping = Outer; }
+  ~OutsideSteps() { perThread().Stepping = Outer; }
 
 private:
-  Strand *const Outer = std::exchange(Strand::Stepping, nullptr);
+  Strand *const Outer = std::exchange(perThread().Stepping, nullptr);
 };
 
 } // namespace
@@ -43,7 +44,7 @@ private:
 Job &Job::of(const counted_ptr &Handle) { return *static_cast<JobHandle *>(Handle.get())->Owned; }
 
 void Job::beginAfterCaller() {
-  if (Strand *Caller = Strand::Stepping; Caller && !Recorder) {
+  if (Strand *Caller = perThread().Stepping; Caller && !Recorder) {
     if (Caller->Owner.Recorder)
       refuseRecording("one of its functions runs another operation; return that from let_value()");
     Root.Pending.After = Caller->frontier();

@@ -1,6 +1,7 @@
 #include "runtime/async/Loop.h"
 
 #include "runtime/Elf.h"
+#include "runtime/PerThread.h"
 
 #include <atomic>
 #include <cstdlib>
@@ -13,7 +14,6 @@
 namespace cxo::rt::async {
 namespace {
 
-thread_local const Loop::Scope *Innermost = nullptr;
 std::atomic<bool> Exiting = false;
 
 /// Never destroyed, like its thread.
@@ -56,10 +56,10 @@ void Loop::runUntil(const std::function<bool()> &Done) {
 }
 
 Loop::Scope::Scope()
-    : Own(Innermost ? Innermost->Own : std::make_shared<Loop>()),
-      Outer(std::exchange(Innermost, this)) {}
+    : Own(perThread().Pumped ? perThread().Pumped->shared_from_this() : std::make_shared<Loop>()),
+      Outer(std::exchange(perThread().Pumped, Own.get())) {}
 
-Loop::Scope::~Scope() { Innermost = Outer; }
+Loop::Scope::~Scope() { perThread().Pumped = Outer; }
 
 std::shared_ptr<Loop> backgroundLoop() {
   Background &State = *background();

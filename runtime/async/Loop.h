@@ -10,7 +10,7 @@
 namespace cxo::rt::async {
 
 /// A queue of functions that any thread adds to and one thread calls.
-class Loop {
+class Loop : public std::enable_shared_from_this<Loop> {
 public:
   /// `Work` must not throw.
   void post(std::function<void()> Work);
@@ -31,7 +31,7 @@ public:
     const std::shared_ptr<Loop> Own;
 
   private:
-    const Scope *const Outer;
+    Loop *const Outer;
   };
 
 private:

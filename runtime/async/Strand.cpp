@@ -1,6 +1,7 @@
 #include "runtime/async/Strand.h"
 
 #include "runtime/Access.h"
+#include "runtime/PerThread.h"
 #include "runtime/async/Job.h"
 #include "runtime/async/Recording.h"
 #include "runtime/async/Scheduler.h"
@@ -103,8 +104,8 @@ bool Strand::advance() noexcept {
 void Strand::runStep() {
   struct Restore {
     Strand *Outer;
-    ~Restore() { Stepping = Outer; }
-  } const Guard = {std::exchange(Stepping, this)};
+    ~Restore() { perThread().Stepping = Outer; }
+  } const Guard = {std::exchange(perThread().Stepping, this)};
 
   Current = std::exchange(Next, Next->next);
   if (Current->needs != need::forward)

@@ -74,9 +74,6 @@ public:
   /// For a job that is dropped: has the failures of this strand and its children printed.
   void abandon() noexcept;
 
-  /// The strand one of whose steps the calling thread is in, or null.
-  static inline thread_local Strand *Stepping = nullptr;
-
   // The rest is for steps to call.
 
   stream &lane();
