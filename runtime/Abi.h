@@ -92,6 +92,24 @@ struct Variant {
   std::uint32_t Faultless;
 };
 
+/// A piece of a parameter, of 1, 2, 4 or 8 bytes, which a tile kernel's entry takes by itself.
+struct TileArgument {
+  std::uint32_t ParamIndex, Offset, Size;
+  /// The entry serves only launches in which this, read as unsigned, is a multiple of `Multiple`
+  /// and from `Least` to `Most`.
+  std::uint32_t Multiple;
+  std::uint64_t Least, Most;
+};
+
+/// The entry of a tile kernel, in a cubin of its own. After `Arguments` it takes a `StreamState *`,
+/// the tag, and a 32-bit number above 1 that differs from that of the launches before it.
+struct TileCode {
+  Table<char> Cubin;
+  Table<TileArgument> Arguments;
+  /// As in `Code` and `Kernel`.
+  std::uint32_t Arch, Faultless;
+};
+
 struct Kernel {
   /// For people: "map<int, (lambda at a.cpp:3:9)>".
   const char *Name;
@@ -125,6 +143,9 @@ struct Kernel {
   Table<Variant> Variants;
   /// The sizes and strides that GPU code might run faster with as constants.
   Table<IntegerField> Special;
+  /// A tile kernel's GPU code, which is in no `Code`. Of those that serve a launch, the first is
+  /// the fastest.
+  Table<TileCode> Tiles;
 };
 
 enum class CodeKind : std::uint32_t { Cubin, Ptx };
@@ -215,7 +236,7 @@ struct FaultRecord {
 
 /// In device memory, one for each stream.
 struct StreamState {
-  /// Set by a fault. Kernels do nothing until the runtime clears it.
+  /// Made nonzero by a fault. Kernels do nothing until the runtime clears it.
   std::uint32_t Faulted;
   /// How far below its entry a thread's stack may grow in an `unbounded_stack` kernel.
   std::uint32_t StackBytes;

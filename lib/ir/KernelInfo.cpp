@@ -40,7 +40,8 @@ static json::Value toJSON(const KernelSlice &S) {
                       {"offset", S.Offset},
                       {"element", S.ElementSize},
                       {"kind", static_cast<unsigned>(S.Kind)},
-                      {"may_alias", S.MayAlias}};
+                      {"may_alias", S.MayAlias},
+                      {"rank", S.Rank}};
 }
 
 static bool fromJSON(const json::Value &Value, KernelSlice &S, json::Path Path) {
@@ -48,7 +49,8 @@ static bool fromJSON(const json::Value &Value, KernelSlice &S, json::Path Path) 
   unsigned Kind = 0;
   const bool Valid = O && O.map("name", S.Name) && O.map("param", S.Param) &&
                      O.map("offset", S.Offset) && O.map("element", S.ElementSize) &&
-                     O.map("kind", Kind) && O.mapOptional("may_alias", S.MayAlias);
+                     O.map("kind", Kind) && O.mapOptional("may_alias", S.MayAlias) &&
+                     O.mapOptional("rank", S.Rank);
   S.Kind = static_cast<abi::SliceKind>(Kind);
   return Valid;
 }
@@ -61,6 +63,19 @@ static bool fromJSON(const json::Value &Value, KernelPiece &P, json::Path Path) 
   json::ObjectMapper O(Value, Path);
   return O && O.map("param", P.Param) && O.mapOptional("offset", P.Offset) &&
          O.mapOptional("indirect", P.Indirect);
+}
+
+static json::Value toJSON(const TileHints &H) {
+  return json::Object{{"occupancy", H.Occupancy},
+                      {"cluster", H.Cluster},
+                      {"warps", H.Warps},
+                      {"aligned", H.Aligned}};
+}
+
+static bool fromJSON(const json::Value &Value, TileHints &H, json::Path Path) {
+  json::ObjectMapper O(Value, Path);
+  return O && O.mapOptional("occupancy", H.Occupancy) && O.mapOptional("cluster", H.Cluster) &&
+         O.mapOptional("warps", H.Warps) && O.mapOptional("aligned", H.Aligned);
 }
 
 void storeKernelInfo(const KernelInfo &Info, Function &F) {
@@ -82,7 +97,8 @@ void storeKernelInfo(const KernelInfo &Info, Function &F) {
                                           {"block_y", Info.Block[1]},
                                           {"block_z", Info.Block[2]},
                                           {"unchecked", Info.UncheckedIndexing},
-                                          {"no_checks_in_loops", Info.NoChecksInLoops}};
+                                          {"no_checks_in_loops", Info.NoChecksInLoops},
+                                          {"tile", Info.Tile}};
   F.addFnAttr(mark::Kernel, formatv("{0}", Stored).str());
 }
 
@@ -113,6 +129,7 @@ std::optional<KernelInfo> loadKernelInfo(const Function &F) {
   O.mapOptional("block_z", Info.Block[2]);
   O.mapOptional("unchecked", Info.UncheckedIndexing);
   O.mapOptional("no_checks_in_loops", Info.NoChecksInLoops);
+  O.mapOptional("tile", Info.Tile);
   return Info;
 }
 

@@ -33,6 +33,8 @@ struct KernelSlice {
   std::uint64_t ElementSize = 0;
   abi::SliceKind Kind = abi::SliceKind::ReadOnly;
   bool MayAlias = false;
+  /// For a tensor, the number of its dimensions; otherwise 0.
+  unsigned Rank = 0;
 };
 
 /// Where one IR argument comes from. The host's ABI may split a parameter, or drop an empty one.
@@ -40,6 +42,13 @@ struct KernelPiece {
   unsigned Param = 0, Offset = 0;
   /// The argument is the parameter's address.
   bool Indirect = false;
+};
+
+/// The attributes of a tile kernel. A zero leaves the choice to `tileiras`.
+struct TileHints {
+  unsigned Occupancy = 0, Cluster = 0, Warps = 0;
+  /// Launches must have aligned tensors.
+  bool Aligned = false;
 };
 
 struct KernelInfo {
@@ -56,6 +65,8 @@ struct KernelInfo {
   /// The only shape of block that a launch may have, or zeros.
   std::array<unsigned, 3> Block = {};
   bool UncheckedIndexing = false, NoChecksInLoops = false;
+  /// None for a kernel of threads.
+  std::optional<TileHints> Tile;
 };
 
 void storeKernelInfo(const KernelInfo &Info, llvm::Function &F);

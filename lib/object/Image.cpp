@@ -174,7 +174,8 @@ private:
                                 table(GpuProofs.lookup(Info.Index), std::identity()),
                                 table(CpuProofs.lookup(Info.Index), std::identity()),
                                 table(K.Variants, Other),
-                                table(K.Special, Field)});
+                                table(K.Special, Field),
+                                ConstantStruct::getAnon({null(), B.getInt64(0)})});
   }
 
   Constant *site(const Site &S) {
