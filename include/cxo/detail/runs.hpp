@@ -107,7 +107,11 @@ CXO_INLINE void copy_units(void *to, const void *from, unsigned bytes) noexcept 
       continue;
     unit &target = static_cast<unit *>(to)[i];
     const unit &source = static_cast<const unit *>(from)[i];
-    if constexpr (ToShared && Width >= 4) {
+    if constexpr (!ToShared) {
+      // Results must not push out the lines that other blocks have prefetched.
+      cxo::store<cache::streaming>(target, source);
+      continue;
+    } else if constexpr (Width >= 4) {
       if (target::supports<"sm_80">()) {
         cxo::copy_async(target, source);
         continue;
