@@ -4,6 +4,7 @@
 #include <cxo/algorithm.hpp>
 #include <cxo/copy.hpp>
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
@@ -17,6 +18,8 @@ template <class T> T from_bits(std::uint64_t bits) {
     return static_cast<T>(static_cast<double>(bits) * 0x1p-63 - 1);
   else if constexpr (std::is_same_v<T, affine>) // An odd scale loses nothing of what came before.
     return {static_cast<std::uint32_t>(bits) | 1, static_cast<std::uint32_t>(bits >> 32)};
+  else if constexpr (std::is_same_v<T, tagged>)
+    return std::bit_cast<tagged>(bits);
   else
     return static_cast<T>(bits);
 }
@@ -50,8 +53,8 @@ template <class T> using exact = std::conditional_t<std::is_floating_point_v<T>,
 template <class T> bool agree(T got, exact<T> wanted) {
   if constexpr (std::is_floating_point_v<T>)
     return std::abs(got - wanted) < (sizeof(T) == 4 ? 0.25 : 1e-6);
-  else if constexpr (std::is_same_v<T, affine>)
-    return got.scale == wanted.scale && got.shift == wanted.shift;
+  else if constexpr (std::is_class_v<T>)
+    return std::bit_cast<std::uint64_t>(got) == std::bit_cast<std::uint64_t>(wanted);
   else
     return got == wanted;
 }
@@ -88,20 +91,30 @@ std::vector<T> chunk_ends(cxo::stream &s, const cxo::buffer<In> &in, Op op) {
 
 //===--- The cases ---===//
 
-void transforms(contest &games) {
+// Doubling is exact, so it does not matter whether the product and the sum are fused.
+constexpr scale_and_shift double_and_shift = {2, 0.5};
+
+template <class In, class Peer> void transform(contest &games, const char *name, Peer peer) {
+  using T = decltype(double_and_shift(In()));
+  cxo::stream &s = games.stream;
+  const auto in = random_values<In>(s, 1);
+  auto out = cxo::buffer<T>::uninitialized(s, n);
+  const auto wrong_at = [given = cxo::slice<const In>(in), got = cxo::slice<const T>(out)](
+                            std::size_t i) { return got[i] != double_and_shift(given[i]); };
+  games.hold(
+      name,
+      {{"cxo", [&] { cxo::transform(s, in, out, double_and_shift); }},
+       {"CUB", peer(in.data(), out.data(), double_and_shift)}},
+      5, [&] { spoil(s, out); }, [&] { return count_wrong(s, n, wrong_at); });
+}
+
+void addition(contest &games, const char *name) {
   cxo::stream &s = games.stream;
   const auto left = random_values<float>(s, 1), right = random_values<float>(s, 2);
   auto out = cxo::buffer<float>::uninitialized(s, n);
   const cxo::slice<const float> a = left, b = right, c = out;
-  const scale_and_shift f = {2, 0.5};
   games.hold(
-      "transform a*x+b, float",
-      {{"cxo", [&] { cxo::transform(s, a, out, f); }},
-       {"CUB", PEER(games, cub_transform_f32, a.data(), out.data(), n, f)}},
-      5, [&] { spoil(s, out); },
-      [&] { return count_wrong(s, n, [=](std::size_t i) { return c[i] != f(a[i]); }); });
-  games.hold(
-      "transform x+y, float",
+      name,
       {{"cxo", [&] { cxo::transform(s, a, b, out, std::plus<>()); }},
        {"CUB", PEER(games, cub_add_f32, a.data(), b.data(), out.data(), n)}},
       5, [&] { spoil(s, out); },
@@ -116,9 +129,9 @@ void reduction(contest &games, const char *name, Op op, Peer peer) {
   const exact<T> wanted = chunk_ends<exact<T>>(s, in, op).back();
   games.hold(
       name,
-      {{"cxo", [&] { cxo::reduce_into(s, in, out, 0, op); }}, {"CUB", peer(in.data(), out.data())}},
-      5, [&] { cxo::fill(s, out, T(wanted + 1)); },
-      [&] { return !agree(out.to_vector(s)[0], wanted); });
+      {{"cxo", [&] { cxo::reduce_into(s, in, out, T(), op); }},
+       {"CUB", peer(in.data(), out.data())}},
+      5, [&] { cxo::fill(s, out, T()); }, [&] { return !agree(out.to_vector(s)[0], wanted); });
 }
 
 template <class T, class Op, class Peer>
@@ -145,7 +158,8 @@ void scan(contest &games, const char *name, Op op, Peer peer) {
 
 } // namespace
 
-#define CUB(function) [&](auto in, auto out) { return PEER(games, function, in, out, n); }
+#define CUB(function)                                                                              \
+  [&](auto in, auto out, auto... more) { return PEER(games, function, in, out, n, more...); }
 
 int main(int argc, char **argv) {
   using std::uint32_t, std::uint8_t;
@@ -153,11 +167,15 @@ int main(int argc, char **argv) {
   // cxo gets a closure that it can know nothing about.
   const auto add = [](auto a, auto b) { return a + b; };
   const auto larger = [](uint32_t a, uint32_t b) { return a < b ? b : a; };
-  transforms(games);
+  transform<float>(games, "transform a*x+b, float", CUB(cub_transform_f32));
+  transform<double>(games, "transform a*x+b, double", CUB(cub_transform_f64));
+  transform<uint8_t>(games, "transform a*x+b, uint8 to float", CUB(cub_transform_u8));
+  addition(games, "transform x+y, float");
   reduction<float, float>(games, "reduce sum, float", add, CUB(cub_sum_f32));
   reduction<double, double>(games, "reduce sum, double", add, CUB(cub_sum_f64));
   reduction<uint32_t, uint32_t>(games, "reduce max, uint32", larger, CUB(cub_max_u32));
   reduction<uint8_t, uint32_t>(games, "reduce sum, uint8 to uint32", add, CUB(cub_sum_u8));
+  reduction<tagged, tagged>(games, "reduce best pair, 8 bytes", best(), CUB(cub_best));
   scan<uint8_t>(games, "scan sum, uint8", add, CUB(cub_scan_u8));
   scan<uint32_t>(games, "scan sum, uint32", add, CUB(cub_scan_u32));
   scan<float>(games, "scan sum, float", add, CUB(cub_scan_f32));

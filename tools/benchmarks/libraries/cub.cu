@@ -13,6 +13,12 @@
 void cub_transform_f32(void *stream, const float *in, float *out, int n, scale_and_shift f) {
   check(cub::DeviceTransform::Transform(in, out, n, f, cudaStream_t(stream)), "Transform");
 }
+void cub_transform_f64(void *stream, const double *in, double *out, int n, scale_and_shift f) {
+  check(cub::DeviceTransform::Transform(in, out, n, f, cudaStream_t(stream)), "Transform");
+}
+void cub_transform_u8(void *stream, const std::uint8_t *in, float *out, int n, scale_and_shift f) {
+  check(cub::DeviceTransform::Transform(in, out, n, f, cudaStream_t(stream)), "Transform");
+}
 void cub_add_f32(void *stream, const float *a, const float *b, float *out, int n) {
   check(cub::DeviceTransform::Transform(cuda::std::tuple(a, b), out, n, cuda::std::plus<>(),
                                         cudaStream_t(stream)),
@@ -29,6 +35,9 @@ void cub_max_u32(void *stream, const std::uint32_t *in, std::uint32_t *out, int 
 }
 void cub_sum_u8(void *stream, const std::uint8_t *in, std::uint32_t *out, int n) {
   CUB(DeviceReduce::Sum, in, out, n);
+}
+void cub_best(void *stream, const tagged *in, tagged *out, int n) {
+  CUB(DeviceReduce::Reduce, in, out, n, best(), tagged{});
 }
 void cub_scan_u8(void *stream, const std::uint8_t *in, std::uint8_t *out, int n) {
   CUB(DeviceScan::InclusiveSum, in, out, n);

@@ -24,16 +24,30 @@ struct compose {
 
 struct scale_and_shift {
   float scale, shift;
-  BOTH_SIDES float operator()(float x) const { return scale * x + shift; }
+  template <class T> BOTH_SIDES auto operator()(T x) const { return scale * x + shift; }
+};
+
+// The greatest value, and of equals the least tag.
+struct tagged {
+  std::uint32_t value, tag;
+};
+
+struct best {
+  BOTH_SIDES tagged operator()(tagged a, tagged b) const {
+    return a.value > b.value || (a.value == b.value && a.tag < b.tag) ? a : b;
+  }
 };
 
 extern "C" {
 void cub_transform_f32(void *stream, const float *in, float *out, int n, scale_and_shift f);
+void cub_transform_f64(void *stream, const double *in, double *out, int n, scale_and_shift f);
+void cub_transform_u8(void *stream, const std::uint8_t *in, float *out, int n, scale_and_shift f);
 void cub_add_f32(void *stream, const float *a, const float *b, float *out, int n);
 void cub_sum_f32(void *stream, const float *in, float *out, int n);
 void cub_sum_f64(void *stream, const double *in, double *out, int n);
 void cub_max_u32(void *stream, const std::uint32_t *in, std::uint32_t *out, int n);
 void cub_sum_u8(void *stream, const std::uint8_t *in, std::uint32_t *out, int n);
+void cub_best(void *stream, const tagged *in, tagged *out, int n);
 void cub_scan_u8(void *stream, const std::uint8_t *in, std::uint8_t *out, int n);
 void cub_scan_u32(void *stream, const std::uint32_t *in, std::uint32_t *out, int n);
 void cub_scan_f32(void *stream, const float *in, float *out, int n);
