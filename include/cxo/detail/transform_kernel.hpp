@@ -18,7 +18,7 @@ template <class Out, class... In> struct transform_layout {
   static constexpr unsigned width = largest <= 8 && 16 % largest == 0 ? 16 / largest : 1;
   // How many such accesses it has under way to each input: 32 bytes in all keep memory busy, and
   // more are slower.
-  static constexpr unsigned depth = least(1 + 31 / (width * (sizeof(In) + ...)), 8);
+  static constexpr unsigned depth = least(1 + 31 / (width * (sizeof(In) + ...)), 4);
   static constexpr unsigned threads = 128, per_block = threads * width * depth;
 };
 
