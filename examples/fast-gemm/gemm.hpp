@@ -45,7 +45,11 @@ template <unsigned Rows, unsigned Columns, unsigned Cluster> struct tiling {
   using a_map = cxo::tensor_map<const panel<Rows>>;
   using b_map = cxo::tensor_map<const panel<Columns / Cluster>>;
   using c_map = cxo::tensor_map<panel<16>>;
-  using barriers = cxo::mbarrier_array<stages, cxo::scope::cluster>;
+
+  // Two for each stage. One array of them costs the cluster half the waits that two would.
+  static constexpr cxo::scope scope = Cluster > 1 ? cxo::scope::cluster : cxo::scope::block;
+  using barriers = cxo::mbarrier_array<2 * stages, scope>;
+  static constexpr unsigned arrivals = consumer_warps * Cluster;
 };
 
 // Barriers hand over only the engine's data and leave to overwrite it, which the cheap scope
@@ -76,11 +80,13 @@ struct schedule {
 // goes from `empty` to `full` and back.
 template <class T> struct pipeline {
   T::shared_memory &memory;
-  const T::barriers &full, &empty;
+  const T::barriers &barriers;
   schedule tiles;
   unsigned first = cxo::cluster::id().x, stride = cxo::cluster::grid_dim().x;
   unsigned rank = cxo::cluster::block_rank() % T::cluster;
 
+  auto full(unsigned turn) const { return barriers[turn % T::stages]; }
+  auto empty(unsigned turn) const { return barriers[T::stages + turn % T::stages]; }
   unsigned top(unsigned tile) const { return (tiles[tile].row * T::cluster + rank) * T::rows; }
   unsigned left(unsigned tile) const { return tiles[tile].column * T::columns; }
 };
@@ -89,21 +95,26 @@ template <class T> struct pipeline {
 template <class T>
 void produce(const pipeline<T> &p, const typename T::a_map &a, const typename T::b_map &b) {
   constexpr unsigned share = T::columns / T::cluster, everyone = (1U << T::cluster) - 1;
+  bool backwards = false;
   for (unsigned tile = p.first, turn = 0; tile < p.tiles.size(); tile += p.stride) {
     const unsigned top = p.top(tile), left = p.left(tile) + p.rank * share;
-    for (unsigned k = 0; k < 64 * p.tiles.steps; k += 64, ++turn) {
+    for (unsigned step = 0; step < p.tiles.steps; ++step, ++turn) {
       cxo::unroll<1>();
-      const unsigned s = turn % T::stages;
-      auto &stage = p.memory.ring[s];
-      p.empty[s].template wait_phase<cheap>(turn / T::stages - 1);
-      p.full[s].template arrive_and_expect<cheap>(sizeof stage);
-      cxo::tma::load(stage.a, a, {top, k}, p.full[s]);
+      const unsigned k = 64 * (backwards ? p.tiles.steps - 1 - step : step);
+      auto &stage = p.memory.ring[turn % T::stages];
+      const auto full = p.full(turn);
+      p.empty(turn).template wait_phase<cheap>(turn / T::stages - 1);
+      full.expect(sizeof stage);
+      full.template arrive<cheap>(T::arrivals);
+      cxo::tma::load(stage.a, a, {top, k}, full);
       if constexpr (T::cluster == 1)
-        cxo::tma::load(stage.b, b, {left, k}, p.full[s]);
+        cxo::tma::load(stage.b, b, {left, k}, full);
       else
-        cxo::tma::load_multicast(stage.b.template rows<share>(p.rank), b, {left, k}, p.full[s],
+        cxo::tma::load_multicast(stage.b.template rows<share>(p.rank), b, {left, k}, full,
                                  everyone);
     }
+    // The next tile starts with the panels of a that the cache has seen last.
+    backwards = !backwards;
   }
 }
 
@@ -119,7 +130,11 @@ template <class T> struct finished_rows {
       if (!wanted(part))
         continue;
       panel<16> &box = outbox[part % 2];
-      cxo::tma::wait_read<1>();
+      // After an odd number of parts, the last tile's last one is in this same box.
+      if (parts % 2 != 0 && part == 0)
+        cxo::tma::wait_read();
+      else
+        cxo::tma::wait_read<1>();
       cxo::warp::sync();
       cxo::mma::store<cxo::mma::row_major>(
           values.template piece<64>(part),
@@ -127,6 +142,7 @@ template <class T> struct finished_rows {
       cxo::fence_async_proxy();
       cxo::warp::sync();
       if (cxo::warp::elect()) {
+        // Nothing reads c again, so it should leave the cache before a and b do.
         cxo::tma::store(c, {top, left + 64 * part}, box, cxo::cache_policy::evict_first());
         cxo::tma::commit();
       }
@@ -143,15 +159,20 @@ template <class T> void consume(const pipeline<T> &p, const typename T::c_map &c
   finished_rows<T> previous;
   // A stage is empty once every block that writes to it has heard from every warp.
   const auto release = [&](unsigned turn) {
-    if (const unsigned block = cxo::warp::lane(); block < cxo::cluster::size())
-      p.empty[turn % T::stages].template arrive_at<cheap>(block);
+    const unsigned block = cxo::warp::lane();
+    if (block >= T::cluster)
+      return;
+    if constexpr (T::cluster == 1)
+      p.empty(turn).arrive();
+    else
+      p.empty(turn).template arrive_at<cheap>(block);
   };
 
   for (unsigned tile = p.first, turn = 0; tile < p.tiles.size(); tile += p.stride) {
     for (unsigned step = 0; step < p.tiles.steps; ++step, ++turn) {
       cxo::unroll<1>();
       const auto &stage = p.memory.ring[turn % T::stages];
-      p.full[turn % T::stages].template wait_phase<cheap>(turn / T::stages);
+      p.full(turn).template wait_phase<cheap>(turn / T::stages);
       cxo::wgmma::fence(sums);
       for (unsigned k = 0; k < 64; k += 16)
         cxo::wgmma::multiply_add(sums, cxo::k_major<64>(stage.a, warp / 4 * 64, k),
@@ -183,19 +204,18 @@ kernel(typename T::a_map a, typename T::b_map b, typename T::c_map c, schedule t
   cxo::tma::prefetch(a);
   cxo::tma::prefetch(b);
   cxo::tma::prefetch(c);
-  static cxo::mbarrier_storage<T::stages, cxo::scope::cluster> full_storage, empty_storage;
-  const typename T::barriers full(full_storage, 1),
-      empty(empty_storage, T::consumer_warps * T::cluster);
-  const pipeline<T> p = {cxo::dynamic_shared<typename T::shared_memory>()[0], full, empty, tiles};
+  static cxo::mbarrier_storage<2 * T::stages, T::scope> storage;
+  const typename T::barriers barriers(storage, T::arrivals);
+  const pipeline<T> p = {cxo::dynamic_shared<typename T::shared_memory>()[0], barriers, tiles};
 
   // The shuffle tells ptxas that the whole warp takes one branch.
   const unsigned warp = cxo::warp::shuffle(cxo::warp::rank(), 0);
   if (warp < T::consumer_warps) {
-    if constexpr (T::columns == 256)
+    if constexpr (T::columns > 128)
       cxo::warpgroup::increase_registers<232>();
     consume(p, c, warp);
   } else {
-    if constexpr (T::columns == 256)
+    if constexpr (T::columns > 128)
       cxo::warpgroup::decrease_registers<40>();
     if (warp == T::consumer_warps && cxo::warp::elect())
       produce(p, a, b);
@@ -246,7 +266,12 @@ struct medium : tiling<128, 128, 1> {
 struct small : tiling<64, 128, 1> {
   static constexpr const char *name = "64x128";
 };
-using family = cxo::kernel_family<paired, large, medium, small>;
+// Only the tuner takes this one: for sizes at which the others' last round leaves the GPU half
+// idle.
+struct narrow : tiling<128, 192, 2> {
+  static constexpr const char *name = "128x192 paired";
+};
+using family = cxo::kernel_family<paired, large, medium, small, narrow>;
 
 inline void multiply(cxo::stream &s, const family &tilings, operand a, operand b, result c) {
   tilings.run(s, {c.rows(), c.cols(), a.cols()}, [&](auto each) { launch(each, s, a, b, c); });

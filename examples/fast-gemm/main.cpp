@@ -6,7 +6,9 @@
 #include <cxo/copy.hpp>
 #include <cxo/timing.hpp>
 
+#include <charconv>
 #include <cstdio>
+#include <cstring>
 
 using cxo::bfloat16;
 
@@ -29,7 +31,21 @@ struct problem {
   reference::product wanted;
 };
 
-int main() {
+// The size on the command line, or 0 if that is not one.
+std::size_t size_from(int argc, char **argv) {
+  if (argc == 1)
+    return 4096;
+  std::size_t n = 0;
+  const char *const end = argv[1] + std::strlen(argv[1]);
+  return argc == 2 && std::from_chars(argv[1], end, n).ptr == end && n <= 16384 ? n : 0;
+}
+
+int main(int argc, char **argv) {
+  const std::size_t n = size_from(argc, argv);
+  if (n == 0) {
+    std::fputs("usage: fast-gemm [SIZE], with a size from 1 to 16384\n", stderr);
+    return 2;
+  }
   if (cxo::device().architecture() != 90) {
     std::puts("fast-gemm: skipped, as it needs an sm_90 GPU");
     return 77;
@@ -50,7 +66,6 @@ int main() {
   }
   family.force("");
 
-  constexpr std::size_t n = 4096;
   problem p(stream, n, n, n);
   const std::string_view chosen = gemm::tune(stream, family, p.a, p.b, p.c);
   const cxo::timing time =

@@ -19,6 +19,7 @@ int main(int argc, char **argv) {
                                {8192, 8192, 8192},
                                {1024, 1024, 1024},
                                {2048, 2048, 2048},
+                               {3072, 3072, 3072},
                                {5000, 3000, 7000}}) {
     const auto left = reference::random_values(s, m * k, 1);
     const auto right = reference::random_values(s, n * k, 2);
