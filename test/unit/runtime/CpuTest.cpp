@@ -190,7 +190,7 @@ TEST(Cpu, AFaultIsThrownOnceAndSkipsLaterKernels) {
   Program &Count = Program::make(0, countBlock);
   stream S(device::cpu());
   auto Out = buffer<int>::zeroed(S, 1);
-  Program::make(0, Fault).launch(S, {.grid = {3, 3}});
+  Program::make(0, Fault).launch(S, {.grid = {3, 3}, .block = {4, 5, 6}});
   Count.launch(S, {}, None, Out);
   std::optional<error> Copy;
   try {

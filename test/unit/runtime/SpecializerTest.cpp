@@ -338,6 +338,7 @@ SPECIAL_TEST(CapturesTheWinnerSoFarAndTimesNothing) {
     for (int Round = 0; Round < 20; ++Round)
       EXPECT_EQ(Kernel.launch(), First);
     EXPECT_EQ(Api.cuStreamEndCapture(Native, &Graph), Result::Success);
+    Api.cuGraphDestroy(Graph);
     return First;
   };
   EXPECT_FALSE(Captured());

@@ -4,9 +4,16 @@
 #include <deque>
 #include <new>
 
+#include <unistd.h>
+
 namespace {
 thread_local std::size_t Allocations = 0;
+const pid_t FirstProcess = ::getpid();
 } // namespace
+
+// A child of `fork` lacks the threads that hold some of its memory.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __lsan_is_turned_off() { return ::getpid() != FirstProcess; }
 
 // Weak, so that a sanitizer's own may replace them.
 [[gnu::weak]] void *operator new(std::size_t Size) {
