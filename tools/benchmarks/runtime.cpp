@@ -144,7 +144,7 @@ void measureLaunches(const cuda::Driver &Api, cxo::stream &Stream, cuda::StreamH
   };
   // A burst is too short to fill the driver's queue, so it shows the host's time alone.
   Measure("launch, the host's time in bursts of 200", 301, 200, false);
-  Measure("launch, 10000 in a row until done", 11, 10'000, true);
+  Measure("launch, 10000 in a row until done", 41, 10'000, true);
   Measure("launch, one and its wait", 2001, 1, true);
 
   const std::vector<int> Wanted(Threads, Launched);
