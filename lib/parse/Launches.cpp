@@ -123,7 +123,7 @@ private:
       return std::nullopt;
     if (Expr::EvalResult Folded; E->EvaluateAsRValue(Folded, Context) && !Folded.HasSideEffects)
       return partOf(Folded.Val, Within);
-    const Guess Value = follow(*E->IgnoreParens(), Within);
+    Guess Value = follow(*E->IgnoreParens(), Within);
     if (!Value || !Within.empty())
       return Value;
     if (!E->getType()->isIntegralOrEnumerationType() || E->getType()->isBooleanType())

@@ -106,7 +106,7 @@ void CudaModule::find(Function &Entry, const abi::Kernel &Kernel) {
   Entry.Special =
       !(Kernel.GpuFlags & detail::unbounded_stack) &&
       (Kernel.Special.Size || std::ranges::any_of(Kernel.Variants, &abi::Variant::Trial));
-  if (Entry.Special && Gpu.specializer().isEnabled())
+  if (Entry.Special && Gpu.specializer().wasEverEnabled())
     Entry.Forms = loadReadyForms(*this, Kernel, {Handle});
   Entry.Handle = Handle;
 }

@@ -212,6 +212,11 @@ void refuseUnsuitable(const Function &Code, const std::map<std::string_view, Ite
   }
 }
 
+void refuseDebugCode(const Module &Original) {
+  if (Original.Header.find("debug") != std::string::npos)
+    throw Unsuitable("it is built for debugging");
+}
+
 /// Returns whether it now needs the table.
 bool fix(Function &Code, bool IsEntry, const Facts &Known) {
   if (IsEntry) {
@@ -235,6 +240,7 @@ std::string declareTable(std::size_t Globals) {
 
 std::string copyEntry(const Module &Original, std::string_view Entry, std::string_view Name,
                       const Facts &Known) {
+  refuseDebugCode(Original);
   std::string Text;
   for (const Item &Each : Original.reach(Entry)) {
     if (!isDefinition(Each))
@@ -258,8 +264,7 @@ std::string copyEntry(const Module &Original, std::string_view Entry, std::strin
 }
 
 Specialized specialize(const Module &Original, std::string_view Entry, const Facts &Known) {
-  if (Original.Header.find("debug") != std::string::npos)
-    throw Unsuitable("it is built for debugging");
+  refuseDebugCode(Original);
   const std::vector<Item> Items = Original.reach(Entry);
   Specialized Result;
   std::map<std::string_view, Item::Kind> Kinds;

@@ -137,14 +137,15 @@ std::vector<std::string_view> wordsOf(std::string_view Text) {
 
 std::string replaceWord(std::string_view Text, std::string_view Old, std::string_view New) {
   std::string Result;
-  const char *Copied = Text.data();
+  std::size_t Copied = 0;
   for (const std::string_view Word : wordsOf(Text)) {
     if (Word == Old) {
-      Result.append(Copied, Word.data()).append(New);
-      Copied = Word.data() + Word.size();
+      const std::size_t At = Word.data() - Text.data();
+      Result.append(Text.substr(Copied, At - Copied)).append(New);
+      Copied = At + Word.size();
     }
   }
-  return Result.append(Copied, Text.data() + Text.size());
+  return Result.append(Text.substr(Copied));
 }
 
 std::optional<std::uint64_t> integerOf(std::string_view Text) {

@@ -57,7 +57,7 @@ Specializer::Specializer(CudaDevice &Gpu) : Gpu(Gpu), Api(Gpu.Api) {
   if (Mode != "0" && Mode != "1" && Mode != "trace")
     fail(error_kind::invalid_argument, "CXO_SPECIALIZE is '", Mode,
          "', and must be '0', '1' or 'trace'");
-  Enabled = Mode != "0" && ((Given && *Given) || !isUnderTool());
+  enable(Mode != "0" && ((Given && *Given) || !isUnderTool()));
   Tracing = Mode == "trace";
 
   LoadingMode Loading = LoadingMode::Eager;

@@ -61,8 +61,13 @@ public:
       loadIfIdle(Clock::duration::zero());
   }
 
-  void enable(bool On) { Enabled = On; }
-  bool isEnabled() const { return Enabled; }
+  void enable(bool On) {
+    Enabled = On;
+    if (On)
+      EverEnabled = true;
+  }
+  /// If so, it may well be again.
+  bool wasEverEnabled() const { return EverEnabled; }
   /// Whether any case is being timed or built, or is being tried and still launched.
   bool pending();
   /// Calls `Step` until the cases that it launches need no more. Returns how often.
@@ -171,7 +176,7 @@ private:
   CudaDevice &Gpu;
   const Driver &Api;
   const Verdicts Earlier{Verdicts::defaultFolder()};
-  std::atomic<bool> Enabled = true, AnyLoading = false;
+  std::atomic<bool> Enabled = false, EverEnabled = false, AnyLoading = false;
   bool Tracing = false;
   /// Whether the driver loads a library as it assembles it, so that launches would wait.
   bool OnlyIfAsked = false;

@@ -110,10 +110,9 @@ void Specializer::count(Case &Timed, float Milliseconds) {
 }
 
 std::string Specializer::nameOf(const Race &Run, std::size_t Candidate) {
-  if (Candidate == 0)
-    return "the original";
-  const std::string Name = Candidate <= Run.Built ? concat("form ", Candidate)
-                                                  : concat("ready form ", Candidate - Run.Built);
+  const std::string Name = Candidate == 0           ? "the original"
+                           : Candidate <= Run.Built ? concat("form ", Candidate)
+                                                    : concat("ready form ", Candidate - Run.Built);
   const EntryPoint &Entry = Run.Entries[Candidate];
   return Entry.Merged == 1 ? Name
                            : concat(Name, " (", Entry.Merged, " blocks in one along ",

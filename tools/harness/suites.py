@@ -48,7 +48,7 @@ ALL: list[Suite] = [
         "specialization",
         "What specialisation costs a launching thread",
         ["specialization.cpp"],
-        targets={"short launch": 0.95},
+        targets={"short launch, same sizes": 0.95},
         unit="µs",
     ),
     Checks(),

@@ -160,6 +160,10 @@ SPECIAL_TEST(TriesTheVariantsThatServeTheLaunch) {
 
 SPECIAL_TEST(UsesAReadyFormWithinAFewLaunches) {
   Ready Kernel;
+  // The forms are loaded with the kernel, even then.
+  enable_specialization(device(), false);
+  Kernel.launch();
+  enable_specialization(device(), true);
   unsigned Exact = 0;
   for (int Round = 0; Round < 26; ++Round) {
     Kernel.launch();

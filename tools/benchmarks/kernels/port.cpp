@@ -92,6 +92,9 @@ float median_ms(const std::function<void()> &reset, const std::function<void()> 
 
   // Nothing asks for specialisation. After the baselines' launches, more follow until it has ended.
   stream().sync();
+  // The trials of the kernels that made the data lapse first.
+  while (is_pending())
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   began = std::chrono::steady_clock::now();
   settled = {};
   for (int run = 0; run < warm_ups; ++run)
