@@ -1,5 +1,6 @@
 // The entry point of `cxo` and `cxo++`.
 #include "CommandLine.h"
+#include "compile/AsLinker.h"
 #include "compile/Driver.h"
 #include "support/Console.h"
 #include "support/File.h"
@@ -27,8 +28,11 @@ int main(int Argc, char **Argv) {
   const std::vector<std::string> Args(Argv + 1, Argv + Argc);
 
   // Build systems call the compiler once for each file, so nothing else is set up on its way.
-  if (llvm::sys::path::filename(Argv[0]).contains("++"))
+  const llvm::StringRef Name = llvm::sys::path::filename(Argv[0]);
+  if (Name.contains("++"))
     return runCompilerDriver(Args);
+  if (isLinkerName(Name))
+    return runAsLinker(Name, Args);
   if (!Args.empty() && Args.front() == "c++")
     return runCompilerDriver(llvm::ArrayRef(Args).drop_front());
   if (Args == std::vector<std::string>{"help", "c++"})

@@ -85,11 +85,13 @@ Error executeAtomically(Words Command, const TempFolder &Scratch) {
 
 } // namespace
 
+bool isCxoAsLinker(StringRef Program) { return sys::path::filename(realPath(Program)) == "cxo"; }
+
 Error runLinker(Words Command, const clang::DiagnosticsEngine &Driver, Observer *Watcher) {
   Expected<TempFolder> Scratch = TempFolder::create();
   if (!Scratch)
     return Scratch.takeError();
-  if (is_contained(Command, "-r"))
+  if (is_contained(Command, "-r") || isCxoAsLinker(Command.front()))
     return executeAtomically(std::move(Command), *Scratch);
 
   Expected<std::string> Runtime = toolchain::runtimeLibrary();

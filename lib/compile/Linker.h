@@ -15,6 +15,9 @@ namespace cxo {
 
 class Observer;
 
+/// Whether the linker `Program` is a link to some cxo, and so does the link step itself.
+bool isCxoAsLinker(llvm::StringRef Program);
+
 /// `Command` is the linker and its arguments, as Clang's driver chose them. The output appears
 /// whole or not at all.
 llvm::Error runLinker(std::vector<std::string> Command, const clang::DiagnosticsEngine &Driver,

@@ -104,6 +104,44 @@ bool isObject(StringRef Bytes) {
   return Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode;
 }
 
+struct GlobalSymbol {
+  std::string Name;
+  bool Undefined = false, Weak = false;
+};
+
+/// GCC's -flto keeps an object's symbols in a table of its own. An entry is the name and the comdat
+/// group, each ending in a NUL, then the plugin interface's kind, and 13 more bytes.
+void readGccSymbols(StringRef Table, std::vector<GlobalSymbol> &Found) {
+  enum Kind : char { WeakDefinition = 1, Undefined, WeakUndefined };
+  constexpr std::size_t FixedBytes = 14;
+  while (!Table.empty()) {
+    const auto [Name, Rest] = Table.split('\0');
+    const StringRef Fixed = Rest.split('\0').second;
+    if (Fixed.size() < FixedBytes)
+      return;
+    Found.push_back({Name.str(), Fixed[0] == Undefined || Fixed[0] == WeakUndefined,
+                     Fixed[0] == WeakDefinition || Fixed[0] == WeakUndefined});
+    Table = Fixed.drop_front(FixedBytes);
+  }
+}
+
+std::vector<GlobalSymbol> globalSymbolsOf(const object::SymbolicFile &File) {
+  using Symbol = object::BasicSymbolRef;
+  std::vector<GlobalSymbol> Found;
+  for (const Symbol &Each : File.symbols()) {
+    const std::uint32_t Flags = expectedToOptional(Each.getFlags()).value_or(0);
+    std::string Name;
+    raw_string_ostream Out(Name);
+    if ((Flags & Symbol::SF_Global) && !errorToBool(Each.printName(Out)))
+      Found.push_back({Name, (Flags & Symbol::SF_Undefined) != 0, (Flags & Symbol::SF_Weak) != 0});
+  }
+  if (const auto *Object = dyn_cast<object::ObjectFile>(&File))
+    for (const object::SectionRef &Section : Object->sections())
+      if (expectedToOptional(Section.getName()).value_or("").starts_with(".gnu.lto_.symtab"))
+        readGccSymbols(expectedToOptional(Section.getContents()).value_or(""), Found);
+  return Found;
+}
+
 } // namespace
 
 Expected<std::string> InputObject::payloadSection() const {
@@ -192,7 +230,6 @@ void LinkInputs::addSharedLibrary(MemoryBufferRef Bytes) {
 }
 
 void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
-  using Symbol = object::BasicSymbolRef;
   LLVMContext Context;
   const auto File = expectedToOptional(
       object::SymbolicFile::createSymbolicFile(Bytes, file_magic::unknown, &Context));
@@ -201,14 +238,8 @@ void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
   InputObject &Object = Objects.emplace_back(InputObject{std::move(Name), Bytes, {}, !Lazy});
   if (!Lazy)
     Taken.push_back(&Object);
-  for (const Symbol &Each : (*File)->symbols()) {
-    const std::uint32_t Flags = expectedToOptional(Each.getFlags()).value_or(0);
-    std::string SymbolName;
-    raw_string_ostream Out(SymbolName);
-    if (!(Flags & Symbol::SF_Global) || errorToBool(Each.printName(Out)))
-      continue;
-    const bool Weak = Flags & Symbol::SF_Weak;
-    if (Flags & Symbol::SF_Undefined) {
+  for (auto &[SymbolName, Undefined, Weak] : globalSymbolsOf(**File)) {
+    if (Undefined) {
       if (!Weak)
         Object.Undefined.push_back(std::move(SymbolName));
       continue;

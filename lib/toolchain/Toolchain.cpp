@@ -43,8 +43,17 @@ Expected<std::string> overriddenProgram(const char *Variable) {
                  "help: correct it or unset it");
 }
 
+/// The tarball brings its own.
+const std::string &llvmPrefix() {
+  static const std::string Prefix = [] {
+    const std::string Bundled = joinPath(prefixOf(cxoPath()), "lib/cxo/llvm");
+    return sys::fs::is_directory(Bundled) ? Bundled : CXO_LLVM_PREFIX;
+  }();
+  return Prefix;
+}
+
 Expected<std::string> llvmProgram(StringRef Name) {
-  std::string Path = joinPath(CXO_LLVM_PREFIX, "bin", Name);
+  std::string Path = joinPath(llvmPrefix(), "bin", Name);
   if (sys::fs::can_execute(Path))
     return Path;
   std::string Suffix = "-" + std::to_string(LLVM_VERSION_MAJOR);
@@ -114,7 +123,11 @@ std::string cxoPath() {
   return Path;
 }
 
-std::string includeDir() { return joinPath(prefixOf(cxoPath()), "include"); }
+std::string includeDir() {
+  // An installation's `include` may be /usr/include, which must keep its place in the search.
+  const std::string Installed = joinPath(prefixOf(cxoPath()), "lib/cxo/include");
+  return sys::fs::is_directory(Installed) ? Installed : joinPath(prefixOf(cxoPath()), "include");
+}
 
 Expected<std::string> runtimeLibrary() { return ownFile("libcxo_rt.a"); }
 
@@ -138,10 +151,10 @@ Expected<std::string> cachedCudaDir() {
   return joinPath(*Cache, "cuda");
 }
 
-std::string clangPath() { return joinPath(CXO_LLVM_PREFIX, "bin/clang++"); }
+std::string clangPath() { return joinPath(llvmPrefix(), "bin/clang++"); }
 
 std::string clangHeadersDir() {
-  return joinPath(CXO_LLVM_PREFIX, "lib/clang", Twine(LLVM_VERSION_MAJOR), "include");
+  return joinPath(llvmPrefix(), "lib/clang", Twine(LLVM_VERSION_MAJOR), "include");
 }
 
 Expected<std::string> llc() {
