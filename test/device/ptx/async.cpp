@@ -90,15 +90,21 @@ using namespace cxo;
   barriers[0].wait_phase(0);
 }
 
-// CHECK-LABEL: .entry {{.*}}cluster_registers
+// CHECK-LABEL: .entry {{.*}}declared_cluster
 // CHECK: .reqnctapercluster 2, 2, 1
+// CHECK: st.global.b32 [{{.*}}], 4;
+[[cxo::kernel, cxo::cluster_dims(2, 2)]] void declared_cluster(unsigned *out) {
+  *out = cluster::size();
+}
+
+// CHECK-LABEL: .entry {{.*}}cluster_registers
 // CHECK-DAG: %cluster_nctaid.z
 // CHECK-DAG: %clusterid.z
 // CHECK-DAG: %nclusterid.z
 // CHECK-DAG: %cluster_ctaid.z
 // CHECK-DAG: %cluster_nctarank
 // CHECK-DAG: %cluster_ctarank
-[[cxo::kernel, cxo::cluster_dims(2, 2)]] void cluster_registers(dim3 *out) {
+[[cxo::kernel]] void cluster_registers(dim3 *out) {
   out[0] = cluster::dim();
   out[1] = cluster::id();
   out[2] = cluster::grid_dim();
