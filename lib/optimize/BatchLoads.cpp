@@ -16,6 +16,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -183,6 +184,9 @@ void addBatches(Loop &L, const Striding &Shape, unsigned Steps) {
     Copy->insertInto(B.GetInsertBlock(), B.GetInsertBlock()->end());
     return Copy;
   };
+  // What an inlined call's `__restrict` promises holds only within its step.
+  SmallVector<MDNode *> Scopes;
+  identifyNoAliasScopesToClone(Body, Scopes);
   B.SetInsertPoint(Batch);
   SmallVector<Value *> Entering;
   SmallPtrSet<const Value *, 32> Loads;
@@ -191,11 +195,15 @@ void addBatches(Loop &L, const Striding &Shape, unsigned Steps) {
   for (unsigned Step = 0; Step < Steps; ++Step, Entering = Carried()) {
     for (const auto [Phi, Own] : zip_equal(Body->phis(), Entering))
       Now[&Phi] = Own;
+    DenseMap<MDNode *, MDNode *> OwnScopes;
+    cloneNoAliasScopes(Scopes, OwnScopes, "step", Context);
     for (Instruction &I :
          make_range(Body->getFirstNonPHIIt(), Body->getTerminator()->getIterator())) {
-      Now[&I] = Clone(I);
+      Instruction *Copy = Clone(I);
+      adaptNoAliasScopes(Copy, OwnScopes, Context);
+      Now[&I] = Copy;
       if (canLoadEarly(I, *Shape.Counter, L))
-        Loads.insert(Now[&I]);
+        Loads.insert(Copy);
     }
   }
   putLoadsFirst(*Batch, Loads);

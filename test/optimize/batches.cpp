@@ -4,6 +4,7 @@
 // RUN: %run %t
 #include <cxo/cxo.hpp>
 
+#include <utility>
 #include <vector>
 
 using input = cxo::slice<const float>;
@@ -49,6 +50,28 @@ using input = cxo::slice<const float>;
     a[i + 32] = a[i] + 1;
 }
 
+[[gnu::always_inline]] inline void add(float *__restrict to, float *__restrict from, float term) {
+  *to = *from + term;
+}
+
+// `__restrict` speaks of one call. The next one may load what this one stored.
+// CHECK-LABEL: .entry {{.*}}restricted{{.*}}$proved
+// CHECK-COUNT-8: ld.global.nc.b32
+// CHECK-COUNT-8: ld.local.b32
+// CHECK: bra
+// CHECK: ld.global.nc.b32
+[[cxo::kernel]] void restricted(input a, cxo::slice<float> sums, cxo::dim3 at, cxo::dim3 then) {
+  float cells[16] = {};
+  float *from = cells + at.x, *to = cells + at.y;
+  float *next_from = cells + then.x, *next_to = cells + then.y;
+  for (std::size_t i = cxo::thread::id().x; i < a.size(); i += 32) {
+    add(to, from, a[i]);
+    std::swap(from, next_from);
+    std::swap(to, next_to);
+  }
+  sums[cxo::thread::id().x] = *from;
+}
+
 int main() {
   cxo::stream s;
   for (const unsigned n : {1, 200, 1000, 1025}) {
@@ -56,6 +79,10 @@ int main() {
     cxo::launch<in_place>(s, {.block = {32}}, ones, 32);
     cxo::launch<carried>(s, {.block = {32}}, counts, n, 32);
     if (ones.to_vector(s) != std::vector<float>(n, 1))
+      return 1;
+    auto sum = cxo::buffer<float>::zeroed(s, 1);
+    cxo::launch<restricted>(s, {}, ones, sum, cxo::dim3{0, 1}, cxo::dim3{1, 0});
+    if (static_cast<unsigned>(sum.to_vector(s)[0]) != (n + 31) / 32)
       return 1;
     unsigned place = 0;
     for (const float count : counts.to_vector(s))
