@@ -142,7 +142,9 @@ private:
     Value *Trivial = Signed || Upper ? nullptr : number(V, 0);
     if (++Steps > MostSteps)
       return Trivial;
-    for (const Comparison &Guard : Guards) {
+    // Finding a range may add guards for a while, which moves them all.
+    for (const std::size_t Index : seq(Guards.size())) {
+      const Comparison Guard = Guards[Index];
       if (Guard.Left != V || ICmpInst::isEquality(Guard.Holds) ||
           CmpInst::isSigned(Guard.Holds) != Signed ||
           (ICmpInst::isLT(Guard.Holds) || ICmpInst::isLE(Guard.Holds)) != Upper)
