@@ -95,8 +95,12 @@ std::optional<std::string_view> versionOn(std::string_view Line) {
 
 /// A file's text, and how to write it back as it was.
 struct Document {
+  struct Line {
+    /// A line that has no end gets `LineEnd`.
+    std::string Text, End;
+  };
   std::string_view Mark, LineEnd = "\n";
-  std::vector<std::string> Lines;
+  std::vector<Line> Lines;
 };
 
 /// Throws unless the text is blank or has this version's header.
@@ -112,9 +116,11 @@ Document parseDocument(std::string_view Text) {
 
   bool Blank = true, Headed = false;
   while (!Text.empty()) {
-    const std::string &Line = Parsed.Lines.emplace_back(Text.substr(0, Text.find_first_of("\r\n")));
+    const std::string_view Line = Text.substr(0, Text.find_first_of("\r\n"));
     Text.remove_prefix(Line.size());
-    Text.remove_prefix(Text.starts_with("\r\n") ? 2 : !Text.empty());
+    const std::string_view End = Text.substr(0, Text.starts_with("\r\n") ? 2 : 1);
+    Text.remove_prefix(End.size());
+    Parsed.Lines.push_back({std::string(Line), std::string(End)});
     Blank &= trimmed(Line).empty();
     // A merge may leave a second header, or a marker before the first.
     if (const auto Named = versionOn(Line)) {
@@ -125,28 +131,31 @@ Document parseDocument(std::string_view Text) {
     }
   }
   if (Blank)
-    Parsed.Lines = {concat(Magic, " ", Version), std::string(Legend)};
+    Parsed.Lines = {{concat(Magic, " ", Version), ""}, {std::string(Legend), ""}};
   else if (!Headed)
     throw std::runtime_error(concat("it lacks the line '", Magic, " ", Version, "'"));
   return Parsed;
 }
 
 /// New entries go in order, so that people who tune different things change different places.
-void place(std::vector<std::string> &Lines, const TuningEntry &Entry, std::string Spelled) {
+/// The comments of the lines that one replaces move to it.
+void place(std::vector<Document::Line> &Lines, const TuningEntry &Entry, std::string Spelled) {
   const auto Key = [](const TuningEntry &Of) { return std::tie(Of.Family, Of.Device, Of.Size); };
-  std::vector<std::string> Kept;
+  std::vector<Document::Line> Kept;
   std::optional<std::size_t> Own, After;
-  for (std::string &Line : Lines) {
-    const std::optional<TuningEntry> Old = parseEntry(Line);
+  for (Document::Line &Line : Lines) {
+    const std::optional<TuningEntry> Old = parseEntry(Line.Text);
     if (Old && Key(*Old) == Key(Entry)) {
       Own = Own.value_or(Kept.size());
+      if (const std::size_t Comment = Line.Text.find('#'); Comment != Line.Text.npos)
+        Spelled += " " + Line.Text.substr(Comment);
       continue;
     }
     if (Old && Key(Entry) < Key(*Old))
       After = After.value_or(Kept.size());
     Kept.push_back(std::move(Line));
   }
-  Kept.insert(Kept.begin() + Own.value_or(After.value_or(Kept.size())), std::move(Spelled));
+  Kept.insert(Kept.begin() + Own.value_or(After.value_or(Kept.size())), {std::move(Spelled), ""});
   Lines = std::move(Kept);
 }
 
@@ -221,8 +230,8 @@ bool trySave(const fs::path &File, const TuningEntry &Entry, double Seconds) {
   Document Text = parseDocument(Old.read());
   place(Text.Lines, Entry, spellEntry(Entry, Seconds));
   std::string Whole(Text.Mark);
-  for (const std::string &Line : Text.Lines)
-    Whole.append(Line).append(Text.LineEnd);
+  for (const auto &[Line, End] : Text.Lines)
+    Whole.append(Line).append(End.empty() ? Text.LineEnd : End);
   // A symbolic link stays one.
   replace(fs::canonical(File), Whole, Locked.st_mode);
   return true;
@@ -250,7 +259,7 @@ std::vector<TuningEntry> readTuningFile(const fs::path &File) try {
     return {};
   std::vector<TuningEntry> Entries;
   std::size_t Number = 0, Complaints = 0;
-  for (const std::string &Line : parseDocument(OpenFile(File, O_RDONLY).read()).Lines) {
+  for (const auto &[Line, End] : parseDocument(OpenFile(File, O_RDONLY).read()).Lines) {
     ++Number;
     if (std::optional<TuningEntry> Entry = parseEntry(Line))
       Entries.push_back(std::move(*Entry));

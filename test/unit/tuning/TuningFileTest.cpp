@@ -79,6 +79,19 @@ TEST_F(TuningFile, KeepsWhatAnEditorMade) {
   EXPECT_EQ(text(), Edited + "\r\nf | GPU (2) | 2x3 | b | 00000abc | 1.25 ms\r\n");
 }
 
+TEST_F(TuningFile, KeepsTheCommentsOfLinesThatItReplaces) {
+  write("cxo-tuning 1\nf | GPU (2) | 1x3 | a | 0 | 1 ms # ours\nf|GPU (2)|1x3|b|1|#theirs\n");
+  save(1, "c");
+  EXPECT_EQ(text(), "cxo-tuning 1\nf | GPU (2) | 1x3 | c | 00000abc | 1.25 ms # ours #theirs\n");
+}
+
+TEST_F(TuningFile, KeepsTheEndOfEachLine) {
+  const std::string Merged = "cxo-tuning 1\n# ours\r\n# theirs\n";
+  write(Merged);
+  save(1, "a");
+  EXPECT_EQ(text(), Merged + "f | GPU (2) | 1x3 | a | 00000abc | 1.25 ms\r\n");
+}
+
 TEST_F(TuningFile, ReadsBothSidesOfAMerge) {
   write("cxo-tuning 1\n<<<<<<< HEAD\nf | GPU (2) | 1x3 | a | abc | 1 ms\n=======\ncxo-tuning 1\n"
         "f | GPU (2) | 1x3 | b | abc | 1 ms\n>>>>>>> theirs\nf | GPU (2) | 2x3 | c | ab");
