@@ -34,18 +34,16 @@ function(bundle file folder)
   endif()
 endfunction()
 
-set(tools clang++ clang-format llc llvm-ar)
+set(tools clang++ llc llvm-ar)
 list(TRANSFORM tools PREPEND "${CPACK_CXO_LLVM_PREFIX}/bin/")
-set(present)
+set(programs)
 foreach(tool IN LISTS tools)
-  if(EXISTS "${tool}" OR NOT tool MATCHES "clang-format$")
-    bundle("${tool}" bin)
-    file(REAL_PATH "${tool}" real)
-    list(APPEND present "${real}")
-  endif()
+  bundle("${tool}" bin)
+  file(REAL_PATH "${tool}" real)
+  list(APPEND programs "${real}")
 endforeach()
 
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${prefix}/bin/cxo" ${present}
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${prefix}/bin/cxo" ${programs}
   RESOLVED_DEPENDENCIES_VAR libraries CONFLICTING_DEPENDENCIES_PREFIX several
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|rt|gcc_s|stdc\\+\\+)\\.so")
 # Debian reaches LLVM's libraries by more than one path.
