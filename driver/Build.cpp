@@ -1,6 +1,8 @@
 // `cxo build`.
 #include "BuildArguments.h"
+#include "foreign/Exports.h"
 #include "support/Console.h"
+#include "support/Error.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -15,10 +17,15 @@ public:
 
   void declare(OptionTable &Table) override {
     Table.flag("--tests", WithTests, "Build the tests too");
+    Table.text("--emit", "KIND", Arguments.Request.Options.Emit,
+               "Write the device code for other compilers, as llvm, ptx or cubin");
     Arguments.declareWithJobs(Table);
   }
 
   Error run() override {
+    if (const std::string &Kind = Arguments.Request.Options.Emit;
+        !Kind.empty() && !parseEmitKind(Kind))
+      return usageError("'--emit' takes llvm, ptx or cubin, not '" + Kind + "'");
     Expected<Project> Opened = Arguments.open();
     if (!Opened)
       return Opened.takeError();

@@ -3,6 +3,7 @@
 
 #include "cache/Cache.h"
 #include "compile/Flags.h"
+#include "compile/ForeignInputs.h"
 #include "compile/Frontend.h"
 #include "compile/Heap.h"
 #include "compile/Linker.h"
@@ -38,8 +39,8 @@ bool isCompilation(const Command &Job) {
 
 class JobRunner {
 public:
-  JobRunner(Compilation &Plan, FrontendJob Settings, bool Verbose)
-      : Plan(Plan), Settings(std::move(Settings)), Verbose(Verbose),
+  JobRunner(Compilation &Plan, FrontendJob Settings, std::optional<EmitKind> Emit, bool Verbose)
+      : Plan(Plan), Settings(std::move(Settings)), Emit(Emit), Verbose(Verbose),
         CompilationsLeft(count_if(Plan.getJobs(), isCompilation)) {}
 
   /// Goes on after a failure with the jobs that do not need its output.
@@ -77,12 +78,16 @@ private:
     }
     std::vector<std::string> Words = {Job.getExecutable()};
     append_range(Words, Job.getArguments());
+    if (Emit)
+      return reportError(runEmitter(Words, Plan.getDriver().getDiags(), *Emit,
+                                    Settings.Options.Archs)) == 0;
     return reportError(
                runLinker(std::move(Words), Plan.getDriver().getDiags(), Settings.Watcher)) == 0;
   }
 
   Compilation &Plan;
   FrontendJob Settings;
+  std::optional<EmitKind> Emit;
   bool Verbose;
   std::ptrdiff_t CompilationsLeft;
 };
@@ -125,6 +130,9 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
                                   /*ShouldOwnClient=*/false);
   ProcessWarningOptions(Engine, *Style, *vfs::getRealFileSystem(), /*ReportDiags=*/false);
   clang::driver::Driver Planner(Clang, host::Triple, Engine, "cxo c++");
+  ForeignInputs Foreign;
+  if (Expected<bool> HasMore = Foreign.compile(Planner, *Own, Args); !HasMore || !*HasMore)
+    return reportError(HasMore.takeError());
   const std::unique_ptr<Compilation> Plan(Planner.BuildCompilation(Args));
   if (!Plan || Plan->containsError() || Engine.hasErrorOccurred())
     return 2;
@@ -136,7 +144,7 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   if (Target.getArch() != Triple(host::Triple).getArch() || !Target.isOSLinux() || Target.isX32())
     return reportError(usageError("cxo compiles for x86-64 Linux, not for '" + Target.str() + "'"));
   const bool Succeeded =
-      JobRunner(*Plan, {Own->Device, Watcher, Own->LookupsFile}, Has("-v")).runAll();
+      JobRunner(*Plan, {Own->Device, Watcher, Own->LookupsFile}, Own->Emit, Has("-v")).runAll();
   if (Times)
     Times->print();
   return Succeeded ? 0 : 1;

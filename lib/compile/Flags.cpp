@@ -22,6 +22,7 @@ Takes every option of clang++, which '--help-hidden' lists, and these:
   --unchecked-indexing  Leave out the bounds checks of slices
   --remarks             Say which bounds checks remain in loops
   --device-sanitize     Check kernels on the CPU device, as 'cxo sanitize' does
+  --emit=KIND           In place of linking, write device code as llvm, ptx or cubin
   --timings             Say where the time went
   -Wno-cxo-NAME         Silence the warning of that name
 )";
@@ -60,7 +61,7 @@ Expected<OwnFlags> takeOwnFlags(SmallVectorImpl<const char *> &Args) {
   SmallVector<const char *> Rest;
   for (const char *Given : Args) {
     StringRef Arg = Given;
-    if (Arg == "--offload-arch" || Arg == "--device-opt")
+    if (Arg == "--offload-arch" || Arg == "--device-opt" || Arg == "--emit")
       return usageError("'" + Arg + "' takes its value after '='");
     if (Arg.consume_front("--offload-arch=")) {
       Archs = Archs ? *Archs + "," + Arg.str() : Arg.str();
@@ -74,6 +75,10 @@ Expected<OwnFlags> takeOwnFlags(SmallVectorImpl<const char *> &Args) {
       Options.SilencedWarnings.push_back(Arg.str());
     } else if (Arg.consume_front("--write-lookups=")) {
       Own.LookupsFile = Arg;
+    } else if (Arg.consume_front("--emit=")) {
+      Own.Emit = parseEmitKind(Arg);
+      if (!Own.Emit)
+        return usageError("'--emit' takes llvm, ptx or cubin, not '" + Arg + "'");
     } else if (Arg == "--timings") {
       Own.Timings = true;
     } else if (!takeSwitch(Arg, Options)) {
@@ -84,6 +89,11 @@ Expected<OwnFlags> takeOwnFlags(SmallVectorImpl<const char *> &Args) {
   if (Archs)
     if (Error Failure = parseArchList(*Archs).moveInto(Options.Archs))
       return Failure;
+  if (Own.Emit && Options.Archs.Gpus.size() + Options.Archs.Native != 1)
+    return usageError("'--emit' writes code for one GPU architecture, not for '" +
+                      Options.Archs.str() + "'");
+  if (Own.Emit && any_of(Args, [](StringRef Arg) { return Arg == "-c" || Arg == "-S"; }))
+    return usageError("'--emit' takes the place of the link, so it excludes '-c' and '-S'");
   if (Options.Sanitize && !Options.Archs.Cpu)
     return usageError("'--device-sanitize' checks kernels on the CPU device\n"
                       "help: add 'cpu' to '--offload-arch', or use 'cxo sanitize' for a GPU");

@@ -1,6 +1,7 @@
 // cxo's own flags on Clang's command line.
 #pragma once
 
+#include "foreign/Exports.h"
 #include "ir/Options.h"
 
 #include "llvm/ADT/SmallVector.h"
@@ -11,6 +12,7 @@ namespace cxo {
 struct OwnFlags {
   DeviceOptions Device;
   bool Timings = false;
+  std::optional<EmitKind> Emit;
   /// From --write-lookups, through which `cxo build` learns what an object depends on.
   std::string LookupsFile;
 };

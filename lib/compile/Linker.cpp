@@ -2,6 +2,7 @@
 
 #include "compile/Diagnostics.h"
 #include "compile/Observer.h"
+#include "link/Emit.h"
 #include "link/Link.h"
 #include "support/Error.h"
 #include "support/File.h"
@@ -120,6 +121,20 @@ Error runLinker(Words Command, const clang::DiagnosticsEngine &Driver, Observer 
   const Stopwatch Clock;
   const scope_exit Record([&] { recordTime("(linker)", "link", Clock.seconds()); });
   return executeAtomically(std::move(Command), *Scratch);
+}
+
+Error runEmitter(ArrayRef<std::string> Command, const clang::DiagnosticsEngine &Driver,
+                 EmitKind Kind, const ArchList &Archs) {
+  Expected<EmittedCode> Code = emitDeviceCode(Command.drop_front(), Kind, Archs);
+  if (!Code)
+    return Code.takeError();
+  if (!reportAtLink(Driver, Code->Diagnostics))
+    return alreadyReported();
+  const std::string &Output = find(Command, "-o")[1];
+  if (Output != "-" && Output != "/dev/stdout")
+    return writeFile(Output, Code->Bytes);
+  outs() << Code->Bytes;
+  return Error::success();
 }
 
 } // namespace cxo

@@ -1,6 +1,9 @@
 // Runs the linker, with the runtime and with the images that waited for the link step.
 #pragma once
 
+#include "foreign/Exports.h"
+#include "toolchain/Arch.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
@@ -22,5 +25,9 @@ bool isCxoAsLinker(llvm::StringRef Program);
 /// whole or not at all.
 llvm::Error runLinker(std::vector<std::string> Command, const clang::DiagnosticsEngine &Driver,
                       Observer *Watcher);
+
+/// In place of that, writes the inputs' device code to the output.
+llvm::Error runEmitter(llvm::ArrayRef<std::string> Command, const clang::DiagnosticsEngine &Driver,
+                       EmitKind Kind, const ArchList &Archs);
 
 } // namespace cxo

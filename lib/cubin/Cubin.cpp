@@ -186,13 +186,8 @@ Expected<Assembled> runPtxasOrReuse(const PtxJob &Job, ArrayRef<std::string> Com
   return Made;
 }
 
-} // namespace
-
-char RejectedPtx::ID = 0;
-
-void RejectedPtx::log(raw_ostream &Out) const { Out << Diagnostics.front().Message; }
-
-Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher) {
+Expected<GpuCode> makeCubin(const PtxJob &Job, std::string Ptx, bool Relocatable,
+                            Observer *Watcher) {
   Stage Assemble(Watcher, Job.File, "cubin", Job.Arch.name());
   Expected<std::string> Ptxas = toolchain::ptxas();
   if (!Ptxas)
@@ -207,6 +202,8 @@ Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher
                                       "-O" + std::to_string(Level), "-v"};
   if (Job.Options.LineInfo)
     Command.emplace_back("-lineinfo");
+  if (Relocatable)
+    Command.emplace_back("-c");
   append_values(Command, "module.ptx", "-o", "module.cubin");
 
   Expected<Assembled> Made = runPtxasOrReuse(Job, Command, std::move(Ptx), !Watcher);
@@ -218,6 +215,20 @@ Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher
   Assemble.show("cubin", "module.cubin", [&] { return Made->Cubin; }, /*Binary=*/true);
   Assemble.finish();
   return GpuCode{Job.Arch, std::move(Made->Ptx), std::move(Made->Cubin), Used.LargestFrame};
+}
+
+} // namespace
+
+char RejectedPtx::ID = 0;
+
+void RejectedPtx::log(raw_ostream &Out) const { Out << Diagnostics.front().Message; }
+
+Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher) {
+  return makeCubin(Job, std::move(Ptx), /*Relocatable=*/false, Watcher);
+}
+
+Expected<GpuCode> assembleRelocatable(const PtxJob &Job, std::string Ptx, Observer *Watcher) {
+  return makeCubin(Job, std::move(Ptx), /*Relocatable=*/true, Watcher);
 }
 
 } // namespace cxo

@@ -30,4 +30,7 @@ struct RejectedPtx : llvm::ErrorInfo<RejectedPtx> {
 
 llvm::Expected<GpuCode> assemble(const PtxJob &Job, std::string Ptx, Observer *Watcher);
 
+/// The cubin is for a device linker, and may leave functions undefined.
+llvm::Expected<GpuCode> assembleRelocatable(const PtxJob &Job, std::string Ptx, Observer *Watcher);
+
 } // namespace cxo

@@ -3,6 +3,7 @@
 //   define void @k(...) { body }          define void @k(...) { abort with a message }
 //   call @__cxo_descriptor(@k)       =>   @k.cxo_descriptor = constant { @image, index }
 #include "extract/Extract.h"
+#include "foreign/DeviceFunction.h"
 #include "ir/KernelInfo.h"
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
@@ -69,6 +70,15 @@ void stubPrimitive(Function &Primitive) {
     B.CreateRet(Constant::getNullValue(Primitive.getReturnType()));
 }
 
+void announceDeviceFunction(Function &F) {
+  Type *Byte = Type::getInt8Ty(F.getContext());
+  auto *Notice =
+      new GlobalVariable(*F.getParent(), Byte, true, GlobalValue::WeakAnyLinkage,
+                         Constant::getNullValue(Byte), DeviceFunctionPrefix + F.getName());
+  Notice->setVisibility(GlobalValue::HiddenVisibility);
+  Notice->setNoSanitizeMetadata();
+}
+
 } // namespace
 
 void stubDeviceCode(Module &Host, StringRef ImageSymbol) {
@@ -93,6 +103,8 @@ void stubDeviceCode(Module &Host, StringRef ImageSymbol) {
   for (Function &F : Host)
     if (F.isDeclaration() && !F.use_empty() && F.getName().starts_with(mark::PrimitivePrefix))
       stubPrimitive(F);
+    else if (F.isDeclaration() && !F.use_empty() && F.hasFnAttribute(mark::DeviceFunction))
+      announceDeviceFunction(F);
 }
 
 } // namespace cxo

@@ -1,6 +1,8 @@
 #include "link/Inputs.h"
 
+#include "foreign/DeviceFunction.h"
 #include "ir/LlvmPasses.h"
+#include "support/Error.h"
 #include "support/Path.h"
 
 #include "llvm/BinaryFormat/Magic.h"
@@ -144,7 +146,7 @@ std::vector<GlobalSymbol> globalSymbolsOf(const object::SymbolicFile &File) {
 
 } // namespace
 
-Expected<std::string> InputObject::payloadSection() const {
+Expected<std::string> InputObject::section(StringRef Wanted) const {
   std::string Content;
   if (identify_magic(Bytes.getBuffer()) == file_magic::bitcode) {
     LLVMContext Context;
@@ -152,7 +154,7 @@ Expected<std::string> InputObject::payloadSection() const {
     if (!M)
       return M.takeError();
     for (const GlobalVariable &Var : (*M)->globals())
-      if (Var.getSection() == PayloadSection)
+      if (Var.getSection() == Wanted)
         Content += cast<ConstantDataArray>(Var.getInitializer())->getAsString();
     return Content;
   }
@@ -160,15 +162,15 @@ Expected<std::string> InputObject::payloadSection() const {
   if (!File)
     return File.takeError();
   for (const object::SectionRef &Section : (*File)->sections())
-    if (expectedToOptional(Section.getName()) == PayloadSection)
+    if (expectedToOptional(Section.getName()) == Wanted)
       Content += expectedToOptional(Section.getContents()).value_or("");
   return Content;
 }
 
-LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments) {
+LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments, bool Always) {
   const LinkLine Line = readLinkLine(LinkerArguments);
   std::vector<std::pair<MemoryBufferRef, bool>> Files;
-  bool MayWait = false;
+  bool MayWait = Always;
   for (const NamedFile &Named : Line.Files) {
     if (!sys::fs::is_regular_file(Named.Path))
       continue;
@@ -180,8 +182,9 @@ LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments) {
     if (!isObject(Bytes) && identify_magic(Bytes) != file_magic::archive && !Shared)
       continue;
     MayWait =
-        MayWait || (!Shared && (Bytes.starts_with(object::ThinArchiveMagic) ||
-                                Bytes.contains(ImagePrefix) || Bytes.contains(ReplacementPrefix)));
+        MayWait ||
+        (!Shared && (Bytes.starts_with(object::ThinArchiveMagic) || Bytes.contains(ImagePrefix) ||
+                     Bytes.contains(ReplacementPrefix) || Bytes.contains(DeviceFunctionPrefix)));
     Files.emplace_back(**File, Named.Whole);
     Storage.emplace_back(std::move(*File));
   }
@@ -238,6 +241,11 @@ void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
   InputObject &Object = Objects.emplace_back(InputObject{std::move(Name), Bytes, {}, !Lazy});
   if (!Lazy)
     Taken.push_back(&Object);
+  if (const auto *Elf = dyn_cast<object::ObjectFile>(File->get());
+      Elf && any_of(Elf->sections(), [](const object::SectionRef &Section) {
+        return expectedToOptional(Section.getName()) == ForeignSection;
+      }))
+    Foreign.push_back(&Object);
   for (auto &[SymbolName, Undefined, Weak] : globalSymbolsOf(**File)) {
     if (Undefined) {
       if (!Weak)
@@ -246,6 +254,8 @@ void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
     }
     if (StringRef Name = SymbolName; Name.consume_front(ReplacementPrefix))
       Replaced.push_back(Name.str());
+    else if (Name.consume_front(DeviceFunctionPrefix))
+      DeviceFunctions.push_back(Name.str());
     Definition &Known = Definitions[SymbolName];
     if (!Known.Object || (!Lazy && (!Known.Object->Taken || Known.Shared || (Known.Weak && !Weak))))
       Known = {&Object, Weak};
@@ -263,6 +273,23 @@ void LinkInputs::require(StringRef Symbol) {
   Take(Symbol);
   for (; Satisfied < Taken.size(); ++Satisfied)
     for_each(Taken[Satisfied]->Undefined, Take);
+}
+
+Expected<std::vector<ForeignFile>> LinkInputs::foreignFiles() const {
+  std::vector<ForeignFile> Files;
+  // A link may name an archive twice.
+  StringSet<> Seen;
+  for (const InputObject *Object : Foreign) {
+    Expected<std::string> Section = Object->section(ForeignSection);
+    Expected<std::vector<ForeignFile>> Read =
+        Section ? readForeignSection(*Section) : Section.takeError();
+    if (!Read)
+      return failure("cannot use '" + Object->Name + "': " + toString(Read.takeError()));
+    for (ForeignFile &File : *Read)
+      if (Seen.insert(File.encode()).second)
+        Files.push_back(std::move(File));
+  }
+  return Files;
 }
 
 const InputObject *LinkInputs::definerOf(StringRef Symbol) const {

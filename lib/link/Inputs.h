@@ -1,6 +1,7 @@
 // The objects and archives of a link, and which of them the linker will take.
 #pragma once
 
+#include "foreign/ForeignFile.h"
 #include "object/Payload.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -22,16 +23,15 @@ struct InputObject {
   /// Whether the linker takes it.
   bool Taken = false;
 
-  /// The bitcode section's content; empty if cxo did not compile the object.
-  llvm::Expected<std::string> payloadSection() const;
+  /// Empty if it has none of that name.
+  llvm::Expected<std::string> section(llvm::StringRef Wanted) const;
 };
 
 class LinkInputs {
 public:
   /// Reads the files that the linker's arguments name. What it cannot read is left for the linker
-  /// to report. It stays empty if no input has kernels that wait for the link step, or
-  /// replaces a library function.
-  explicit LinkInputs(llvm::ArrayRef<std::string> LinkerArguments);
+  /// to report. Without `Always`, it stays empty if no input leaves work for the link step.
+  explicit LinkInputs(llvm::ArrayRef<std::string> LinkerArguments, bool Always = false);
 
   /// Takes the object that defines `Symbol`, and all that it needs in turn.
   void require(llvm::StringRef Symbol);
@@ -44,6 +44,12 @@ public:
 
   /// The library functions of which some input has its own version.
   const std::vector<std::string> &replaced() const { return Replaced; }
+
+  /// The device functions that some input only declares, maybe with repeats.
+  const std::vector<std::string> &deviceFunctions() const { return DeviceFunctions; }
+
+  /// Those of every input. They define no symbol, so archives' members count though none is taken.
+  llvm::Expected<std::vector<ForeignFile>> foreignFiles() const;
 
 private:
   struct Definition {
@@ -61,7 +67,8 @@ private:
   /// Further strong definitions, which win if their member is taken for another symbol.
   llvm::StringMap<std::vector<const InputObject *>> Strong;
   llvm::StringSet<> Wrapped;
-  std::vector<std::string> Replaced;
+  std::vector<std::string> Replaced, DeviceFunctions;
+  std::vector<const InputObject *> Foreign;
   std::vector<const InputObject *> Taken;
   /// How many of `Taken` have had their needs met.
   std::size_t Satisfied = 0;

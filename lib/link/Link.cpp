@@ -1,8 +1,9 @@
 #include "link/Link.h"
 
 #include "ir/Reach.h"
+#include "ir/Rewrite.h"
 #include "ir/Source.h"
-#include "link/Inputs.h"
+#include "link/Sources.h"
 #include "object/Image.h"
 #include "pipeline/CachedImage.h"
 #include "pipeline/Stage.h"
@@ -11,74 +12,17 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Module.h"
 
-#include <list>
-#include <map>
-
 using namespace llvm;
 
 namespace cxo {
 namespace {
 
-/// The source files that one image draws on. Each image has its own, since it consumes them.
-class Sources {
-public:
-  explicit Sources(const LinkInputs &Inputs) : Inputs(Inputs) {}
-
-  /// The files that were compiled into `Object`: several after `ld -r`.
-  std::list<SourceModule> &filesOf(const InputObject &Object) {
-    const auto [Known, IsNew] = Files.try_emplace(&Object);
-    if (Error Failure = IsNew ? read(Object, Known->second) : Error::success())
-      Problem = "cannot use '" + Object.Name + "': " + toString(std::move(Failure));
-    return Known->second;
-  }
-
-  SourceModule *definerOf(StringRef Symbol) {
-    const InputObject *Object = Inputs.definerOf(GlobalValue::dropLLVMManglingEscape(Symbol));
-    if (!Object)
-      return nullptr;
-    SourceModule *Found = nullptr;
-    for (SourceModule &File : filesOf(*Object))
-      if (const GlobalValue *G = File.IR->getNamedValue(Symbol);
-          G && !G->isDeclarationForLinker() && !G->hasLocalLinkage() &&
-          (!Found || !G->isWeakForLinker()))
-        Found = &File;
-    return Found;
-  }
-
-  /// An object that could not be read, and why.
-  std::string Problem;
-
-private:
-  Error read(const InputObject &Object, std::list<SourceModule> &Opened) {
-    Expected<std::string> Section = Object.payloadSection();
-    if (!Section)
-      return Section.takeError();
-    Expected<std::vector<Payload>> Payloads = readPayloads(*Section);
-    if (!Payloads)
-      return Payloads.takeError();
-    for (const Payload &Each : *Payloads) {
-      if (Error Failure = Each.bitcode().moveInto(Bitcodes.emplace_back()))
-        return Failure;
-      Expected<SourceModule> File =
-          openSource({Bitcodes.back(), Object.Name}, Each.FileId, Context);
-      if (!File)
-        return File.takeError();
-      Opened.push_back(std::move(*File));
-    }
-    return Error::success();
-  }
-
-  const LinkInputs &Inputs;
-  std::list<std::string> Bitcodes;
-  LLVMContext Context;
-  std::map<const InputObject *, std::list<SourceModule>> Files;
-};
-
 /// The file whose kernels are to be finished, and the others of the link.
 class LinkedSources : public ImageSources {
 public:
-  LinkedSources(const LinkInputs &Inputs, const InputObject &Object, StringRef FileId)
-      : Inputs(Inputs), Object(Object), FileId(FileId), Open(Inputs) {}
+  LinkedSources(const LinkInputs &Inputs, const InputObject &Object, StringRef FileId,
+                ArrayRef<ForeignFile> Foreign)
+      : Inputs(Inputs), Object(Object), FileId(FileId), Foreign(Foreign), Open(Inputs) {}
 
   /// Null if it is missing.
   SourceModule *own() {
@@ -95,6 +39,7 @@ public:
   }
   bool hasOtherFiles() const override { return true; }
   SourceModule *definerOf(StringRef Symbol) override { return Open->definerOf(Symbol); }
+  ArrayRef<ForeignFile> foreignFiles() const override { return Foreign; }
 
   const std::string &problem() const { return Open->Problem; }
 
@@ -102,13 +47,17 @@ private:
   const LinkInputs &Inputs;
   const InputObject &Object;
   StringRef FileId;
+  ArrayRef<ForeignFile> Foreign;
   std::optional<Sources> Open;
   bool Used = false;
 };
 
 Error finishImage(const InputObject &Object, StringRef FileId, LinkInputs &Inputs,
                   LinkAdditions &Added, Observer *Watcher) {
-  LinkedSources Files(Inputs, Object, FileId);
+  Expected<std::vector<ForeignFile>> Foreign = Inputs.foreignFiles();
+  if (!Foreign)
+    return Foreign.takeError();
+  LinkedSources Files(Inputs, Object, FileId, *Foreign);
   const SourceModule *Own = Files.own();
   if (!Files.problem().empty())
     return failure(Files.problem());
@@ -166,6 +115,26 @@ void refuseReplaced(const InputObject &Object, const LinkInputs &Inputs,
   }
 }
 
+/// Host code may keep a function that only kernels call, and with it a call of CUDA's code.
+void stubDeviceFunctions(LinkInputs &Inputs, LinkAdditions &Added) {
+  LLVMContext Context;
+  Module Stubs("stubs", Context);
+  IRBuilder<> B(Context);
+  for (const std::string &Name : Inputs.deviceFunctions()) {
+    if (Inputs.definerOf(Name) || Stubs.getFunction(Name))
+      continue;
+    Function *Stub = Function::Create(FunctionType::get(B.getVoidTy(), false),
+                                      GlobalValue::WeakAnyLinkage, Name, Stubs);
+    Stub->setVisibility(GlobalValue::HiddenVisibility);
+    B.SetInsertPoint(BasicBlock::Create(Context, "", Stub));
+    emitCall(B, "cxo_host_misuse", B.getVoidTy(),
+             {B.CreateGlobalString("the CUDA function '" + Name + "'")});
+    B.CreateUnreachable();
+  }
+  if (!Stubs.empty())
+    Added.Objects.push_back(emitImageObject(Stubs));
+}
+
 } // namespace
 
 Expected<LinkAdditions> finishKernels(ArrayRef<std::string> LinkerArguments, Observer *Watcher) {
@@ -184,6 +153,7 @@ Expected<LinkAdditions> finishKernels(ArrayRef<std::string> LinkerArguments, Obs
   if (!Inputs.replaced().empty())
     for (const InputObject *Object : Inputs.taken())
       refuseReplaced(*Object, Inputs, Finished, Added);
+  stubDeviceFunctions(Inputs, Added);
   return Added;
 }
 

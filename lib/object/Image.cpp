@@ -52,7 +52,8 @@ public:
     std::vector<Constant *> Codes;
     for (const GpuCode &Each : Gpus) {
       Codes.push_back(code(Each, abi::CodeKind::Cubin, Each.Cubin));
-      Codes.push_back(code(Each, abi::CodeKind::Ptx, Each.Ptx + '\0'));
+      if (!Each.Ptx.empty())
+        Codes.push_back(code(Each, abi::CodeKind::Ptx, Each.Ptx + '\0'));
       if (!Each.Forms.empty())
         Codes.push_back(formList(Each));
     }

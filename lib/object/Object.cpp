@@ -31,6 +31,8 @@ Error embedImage(Module &Host, std::unique_ptr<Module> Image, StringRef FileId) 
 
 std::string emitImageObject(Module &Image) {
   const std::unique_ptr<TargetMachine> Machine = createMachine(std::nullopt, {});
+  Image.setTargetTriple(Machine->getTargetTriple());
+  Image.setDataLayout(Machine->createDataLayout());
   SmallString<0> Object;
   raw_svector_ostream Out(Object);
   legacy::PassManager Passes;

@@ -1,4 +1,5 @@
 // Copies what the device stages need from the AST to the IR, while Clang still has both.
+#include "foreign/DeviceFunction.h"
 #include "ir/Host.h"
 #include "ir/KernelInfo.h"
 #include "ir/Marks.h"
@@ -110,6 +111,8 @@ private:
     const auto *Declared = dyn_cast_or_null<FunctionDecl>(declarationOf(F));
     if (F.isDeclarationForLinker() && belongsToSystem(F, Declared))
       F.addFnAttr(mark::HostLibrary);
+    if (Declared && attributeOf(*Declared->getMostRecentDecl(), "device_function"))
+      F.addFnAttr(mark::DeviceFunction);
     // Clang leaves it off a function that it first declared for its own use, as `std::terminate`.
     if (Declared && Declared->isNoReturn())
       F.setDoesNotReturn();

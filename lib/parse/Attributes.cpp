@@ -89,6 +89,42 @@ struct KernelAttribute : FunctionAttribute {
   }
 };
 
+/// The host and CUDA pass only these in the same way.
+bool crossesToCuda(QualType Type, const ASTContext &Context) {
+  if (Type->isPointerOrReferenceType())
+    return !Type->getPointeeType()->isFunctionType();
+  return Type->isSpecificBuiltinType(BuiltinType::Float) ||
+         Type->isSpecificBuiltinType(BuiltinType::Double) ||
+         (Type->isIntegralOrEnumerationType() && !Type->isBitIntType() &&
+          Context.getTypeSize(Type) <= 64);
+}
+
+struct DeviceFunctionAttribute : FunctionAttribute {
+  DeviceFunctionAttribute() : FunctionAttribute("cxo::device_function", 0, 0) {}
+
+  AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Attr) const override {
+    const auto &F = *cast<FunctionDecl>(D);
+    if (!F.isInExternCContext() || F.isTemplated() || isa<CXXMethodDecl>(F) || F.isVariadic() ||
+        F.getStorageClass() == SC_Static) {
+      reportError(S.Context, Attr.getLoc(),
+                  "[[cxo::device_function]] is for extern \"C\" functions with fixed parameters, "
+                  "which are shared with CUDA; a kernel calls other functions with no mark");
+      return AttributeNotApplied;
+    }
+    const auto Check = [&](QualType Type, SourceLocation Where) {
+      if (!Type->isVoidType() && !crossesToCuda(Type, S.Context))
+        reportError(S.Context, Where,
+                    "%0 cannot pass between cxo and CUDA; use integers of up to 64 bits, float, "
+                    "double, and pointers or references to data")
+            << Type;
+    };
+    Check(F.getReturnType(), F.getLocation());
+    for (const ParmVarDecl *Param : F.parameters())
+      Check(Param->getType(), Param->getLocation());
+    return FunctionAttribute::handleDeclAttribute(S, D, Attr);
+  }
+};
+
 struct LaunchBoundsAttribute : FunctionAttribute {
   LaunchBoundsAttribute() : FunctionAttribute("cxo::launch_bounds", 1, 1) {}
 };
@@ -130,6 +166,8 @@ void registerAttributes() {
       "cxo::unchecked_indexing", "");
   static const ParsedAttrInfoRegistry::Add<NoChecksInLoopsAttribute> Strict(
       "cxo::no_checks_in_loops", "");
+  static const ParsedAttrInfoRegistry::Add<DeviceFunctionAttribute> Cuda("cxo::device_function",
+                                                                         "");
   static const ParsedAttrInfoRegistry::Add<KernelAttribute> Kernel("cxo::kernel", "");
   static const ParsedAttrInfoRegistry::Add<LaunchBoundsAttribute> Bounds("cxo::launch_bounds", "");
   static const ParsedAttrInfoRegistry::Add<ClusterDimsAttribute> Cluster("cxo::cluster_dims", "");

@@ -12,6 +12,7 @@
 #include "support/Path.h"
 #include "support/Timings.h"
 #include "toolchain/Toolchain.h"
+#include "toolchain/Toolkit.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DebugInfo.h"
@@ -34,6 +35,7 @@ public:
 
   SourceModule &own() { return Own; }
   SourceFinder others() { return Sources.hasOtherFiles() ? SourceFinder(*this) : SourceFinder(); }
+  ArrayRef<ForeignFile> foreign() const { return Sources.foreignFiles(); }
   const std::vector<std::string> &realIds() const { return Ids; }
 
 private:
@@ -115,6 +117,11 @@ std::optional<cache::Key> keyOf(OpenFiles &Files, ArrayRef<std::string> LlvmArgu
     Key.number(Local->value_or(GpuArch()).Number);
   }
 
+  for (const ForeignFile &File : Files.foreign())
+    Key.text(File.encode());
+  if (!Files.foreign().empty())
+    Key.tool(toolchain::nvJitLink());
+
   Unit Unused;
   const std::optional<std::unique_ptr<Module>> Reached = expectedToOptional(
       extractReachable(Files.own(), chooseKernels(Whole, Unused, nullptr), Files.others()));
@@ -191,7 +198,7 @@ ImageBitcode makeImage(ImageSources &Sources, Observer *Watcher,
   }
 
   OpenFiles Files(Sources);
-  FinishedImage Made = compileKernels(Files.own(), Files.others(), Watcher);
+  FinishedImage Made = compileKernels(Files.own(), Files.others(), Files.foreign(), Watcher);
   ImageBitcode Image{Made.IR ? bitcodeOf(*Made.IR) : "", Files.realIds(),
                      std::move(Made.Diagnostics)};
   // A failure may be the machine's, and may name a file that was kept for it.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "extract/Extract.h"
+#include "foreign/ForeignFile.h"
 #include "ir/Diagnostic.h"
 
 #include <vector>
@@ -21,6 +22,7 @@ public:
   virtual bool hasOtherFiles() const { return false; }
   /// As a `SourceFinder`.
   virtual SourceModule *definerOf(llvm::StringRef /*Symbol*/) { return nullptr; }
+  virtual llvm::ArrayRef<ForeignFile> foreignFiles() const { return {}; }
 };
 
 struct ImageBitcode {

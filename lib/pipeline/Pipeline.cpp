@@ -2,6 +2,8 @@
 #include "pipeline/Pipeline.h"
 
 #include "cubin/Cubin.h"
+#include "foreign/Imports.h"
+#include "foreign/JitLink.h"
 #include "ir/ArchMatch.h"
 #include "ir/LlvmPasses.h"
 #include "object/Image.h"
@@ -10,6 +12,7 @@
 #include "ptx/Ptx.h"
 
 #include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -37,7 +40,8 @@ Expected<std::vector<GpuArch>> nativeChoices() {
 
 class Pipeline {
 public:
-  explicit Pipeline(Observer *Watcher) : Watcher(Watcher) {}
+  Pipeline(ArrayRef<ForeignFile> Foreign, std::optional<EmitKind> Emit, Observer *Watcher)
+      : Foreign(Foreign), Emit(Emit), Imported(Foreign, Emit.has_value()), Watcher(Watcher) {}
 
   FinishedImage run(SourceModule &Source, SourceFinder OtherFiles) {
     FinishedImage Result;
@@ -50,13 +54,21 @@ public:
     return Result;
   }
 
+  EmittedCode emit(SourceModule &Whole) {
+    if (extract(Whole, [](StringRef) -> SourceModule * { return nullptr; }) && lowerForAnyDevice())
+      compileForGpus();
+    return {U.failed() ? "" : std::move(Emitted), std::move(U.Diagnostics)};
+  }
+
 private:
   bool extract(SourceModule &Source, SourceFinder OtherFiles) {
     U.File = Source.IR->getSourceFileName();
     U.Options = loadOptions(*Source.IR);
     U.AtLink = static_cast<bool>(OtherFiles);
     Stage Extract(Watcher, U.File, "extract");
-    const std::vector<GlobalValue *> Kernels = chooseKernels(*Source.IR, U, Watcher);
+    std::vector<GlobalValue *> Kernels = chooseKernels(*Source.IR, U, Watcher);
+    if (Emit)
+      append_range(Kernels, exportedFunctions(*Source.IR));
     if (Kernels.empty() || !keep(extractReachable(Source, Kernels, OtherFiles).moveInto(Shared)))
       return false;
     Extract.show("reach", "reach.txt", [&] { return describeReach(*Shared); });
@@ -68,6 +80,8 @@ private:
   bool lowerForAnyDevice() {
     Stage Lower(Watcher, U.File, "lower");
     Module &M = *Shared;
+    if (Emit)
+      addExportEntries(M, U);
     Lower.run(M, U, {createEntryPoints});
     // What the device library adds is host IR too, and may need more of the library.
     do {
@@ -95,9 +109,12 @@ private:
     Stage Lower(Watcher, U.File, "lower", U.Device.name());
     std::unique_ptr<Module> Own = CloneModule(*Shared);
     Module &M = *Own;
+    Imported.bind(M, U);
     Lower.run(M, U,
               {retarget, foldArchitecture, collectKernelFlags, insertSanitizerCalls,
                assignAddressSpaces});
+    if (Emit)
+      retargetExports(M, U);
     if (Gpu)
       Lower.run(M, U, {lowerInlinePtx, lowerNvvmIntrinsics, foldBlockDims, markConvergent});
     Lower.show(M);
@@ -125,10 +142,13 @@ private:
                   placeParameters, passHiddenValues});
     Optimize.run(M, U, {batchLoads, chooseUnrollCounts, optimize, mergeChecks, fuseProducts});
     // From here on, no pass changes how results are rounded.
-    return Optimize.run(M, U,
-                        {findSpecialFields, mergeBlocks, versionForAlignment, giveSweepsRegisters,
-                         joinFaultPaths, measureResources, insertSkipCheck, legalizeForGpu,
-                         finishLineInfo});
+    Optimize.run(M, U,
+                 {findSpecialFields, mergeBlocks, versionForAlignment, giveSweepsRegisters,
+                  joinFaultPaths, measureResources, insertSkipCheck});
+    if (Emit)
+      finishExports(M, U);
+    NeedsJitLink = Imported.inlineBitcode(M, U);
+    return Optimize.run(M, U, {legalizeForGpu, finishLineInfo});
   }
 
   bool optimizeForCpu(Stage &Optimize, Module &M) {
@@ -148,17 +168,31 @@ private:
       return false;
     Compiled.push_back(Arch);
     U.HasGpuCode = true;
+    if (Emit)
+      return keep(emitModule(*M).moveInto(Emitted));
+    const auto Assemble = [Job = makePtxJob(*M, U), Forms = planForms(*M, U), Links = NeedsJitLink,
+                           Foreign = Foreign, Watcher = Watcher]() -> Expected<GpuCode> {
+      Expected<std::string> Ptx = emitPtx(Job, Watcher);
+      if (!Ptx)
+        return Ptx.takeError();
+      return Links ? assembleAndLink(Job, std::move(*Ptx), Foreign, Watcher)
+                   : assembleWithForms(Job, std::move(*Ptx), Forms, Watcher);
+    };
     // The tools run beside the next target's passes.
-    Assembling.push_back(std::async(std::launch::async,
-                                    [Job = makePtxJob(*M, U), Forms = planForms(*M, U),
-                                     Watcher = Watcher]() -> Expected<GpuCode> {
-                                      Expected<std::string> Ptx = emitPtx(Job, Watcher);
-                                      if (!Ptx)
-                                        return Ptx.takeError();
-                                      return assembleWithForms(Job, std::move(*Ptx), Forms,
-                                                               Watcher);
-                                    }));
+    Assembling.push_back(std::async(std::launch::async, Assemble));
     return !isFollowed(Watcher) || awaitGpuCode();
+  }
+
+  Expected<std::string> emitModule(const Module &M) {
+    if (Emit == EmitKind::Llvm)
+      return formatv("{0}", M).str();
+    const PtxJob Job = makePtxJob(M, U);
+    Expected<std::string> Ptx = emitPtx(Job, Watcher);
+    // `ptxas` also checks inline PTX, and says which version it needs.
+    Expected<GpuCode> Made = Ptx ? assembleRelocatable(Job, *Ptx, Watcher) : Ptx.takeError();
+    if (!Made)
+      return Made.takeError();
+    return Emit == EmitKind::Ptx ? Made->Ptx : Made->Cubin;
   }
 
   bool compileForGpus() {
@@ -207,6 +241,12 @@ private:
     return false;
   }
 
+  ArrayRef<ForeignFile> Foreign;
+  std::optional<EmitKind> Emit;
+  Imports Imported;
+  /// Whether the last target's module calls code that could not be inlined.
+  bool NeedsJitLink = false;
+  std::string Emitted;
   Observer *Watcher;
   Unit U;
   /// Lowered for any device.
@@ -218,8 +258,13 @@ private:
 
 } // namespace
 
-FinishedImage compileKernels(SourceModule &Source, SourceFinder OtherFiles, Observer *Watcher) {
-  return Pipeline(Watcher).run(Source, OtherFiles);
+FinishedImage compileKernels(SourceModule &Source, SourceFinder OtherFiles,
+                             ArrayRef<ForeignFile> Foreign, Observer *Watcher) {
+  return Pipeline(Foreign, std::nullopt, Watcher).run(Source, OtherFiles);
+}
+
+EmittedCode compileForOthers(SourceModule &Whole, ArrayRef<ForeignFile> Foreign, EmitKind Kind) {
+  return Pipeline(Foreign, Kind, nullptr).emit(Whole);
 }
 
 } // namespace cxo

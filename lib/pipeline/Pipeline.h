@@ -2,6 +2,8 @@
 #pragma once
 
 #include "extract/Extract.h"
+#include "foreign/Exports.h"
+#include "foreign/ForeignFile.h"
 #include "ir/Diagnostic.h"
 
 #include <memory>
@@ -18,8 +20,21 @@ struct FinishedImage {
   std::vector<Diagnostic> Diagnostics;
 };
 
-/// Compiles the kernels of `Source`. The link step passes `OtherFiles`; what they lack is an error.
-FinishedImage compileKernels(SourceModule &Source, SourceFinder OtherFiles, Observer *Watcher);
+/// Compiles the kernels of `Source`. The link step passes `OtherFiles` and `Foreign`; what they
+/// lack is an error.
+FinishedImage compileKernels(SourceModule &Source, SourceFinder OtherFiles,
+                             llvm::ArrayRef<ForeignFile> Foreign, Observer *Watcher);
+
+struct EmittedCode {
+  /// Empty after an error.
+  std::string Bytes;
+  std::vector<Diagnostic> Diagnostics;
+};
+
+/// Compiles the kernels and device functions of `Whole`, which needs no other file of cxo's and is
+/// for one GPU, into a module for other compilers to link.
+EmittedCode compileForOthers(SourceModule &Whole, llvm::ArrayRef<ForeignFile> Foreign,
+                             EmitKind Kind);
 
 /// The stack that `compileKernels` may need, since LLVM recurses over users' code.
 inline constexpr unsigned CompilerStackBytes = 256U << 20;

@@ -66,6 +66,7 @@ public:
     Result.ProductFolder = Folder.products(Options.profileName());
     Result.WorkFolder = Folder.work(Options.profileName());
     Result.Archs = Options.Archs.value_or(Opened.own().Archs);
+    Result.Emit = Options.Emit;
     DeviceFlags = deviceFlags(Chosen, Options, Result.Archs);
   }
 
@@ -159,7 +160,7 @@ private:
   /// Shared libraries lie beside the programs, which find them there at run time.
   std::string outputOf(const Package &Owner, const Target &Next) const {
     if (&Owner == &Opened.own() || Next.Kind == TargetKind::SharedLibrary)
-      return Result.productOf(Next);
+      return joinPath(Result.ProductFolder, Next.fileName());
     return joinPath(workFolderOf(Owner, Next), Next.fileName());
   }
 
@@ -253,6 +254,17 @@ private:
     Link.ForeignInputs = filesNamedBy(Link.LinkFlags);
   }
 
+  void addEmission(const Target &Next, const Words &Objects) {
+    Step Emit;
+    Emit.Kind = Step::Link;
+    Emit.Output = Result.productOf(Next);
+    Emit.Subject = sys::path::filename(Emit.Output);
+    Emit.Inputs = Objects;
+    completeLink(Opened.own(), Next, Emit);
+    Emit.Flags.push_back("--emit=" + Result.Emit);
+    Result.Steps.push_back(std::move(Emit));
+  }
+
   Error addTarget(const Package &Owner, const Target &Next) {
     Step Last;
     Last.Kind = Next.Kind == TargetKind::StaticLibrary ? Step::Archive : Step::Link;
@@ -277,6 +289,8 @@ private:
       Last.Inputs.push_back(Compile.Output);
       Result.Steps.push_back(std::move(Compile));
     }
+    if (!Result.Emit.empty() && &Owner == &Opened.own())
+      addEmission(Next, Last.Inputs);
     if (Last.Kind == Step::Link)
       completeLink(Owner, Next, Last);
     Result.Steps.push_back(std::move(Last));
@@ -305,6 +319,8 @@ Words Step::compilerArguments() const {
 }
 
 std::string Plan::productOf(const Target &Own) const {
+  if (!Emit.empty())
+    return joinPath(ProductFolder, Own.Name + "." + (Emit == "llvm" ? "ll" : Emit));
   return joinPath(ProductFolder, Own.fileName());
 }
 

@@ -19,6 +19,8 @@ struct BuildOptions {
   bool UncheckedIndexing = false;
   bool Remarks = false;
   bool Sanitize = false;
+  /// "llvm", "ptx" or "cubin": goals then stand for their device code.
+  std::string Emit;
 
   /// Names the build's folders. Instrumented programs never take the place of ordinary ones.
   llvm::StringRef profileName() const {
@@ -55,6 +57,7 @@ struct Plan {
   std::string ProductFolder;
   /// Where the objects and Ninja's files go.
   std::string WorkFolder;
+  std::string Emit;
 
   std::string productOf(const Target &Own) const;
   /// The steps that it takes to make the project's own `Goals`, in order.

@@ -89,7 +89,7 @@ private:
 } // namespace
 
 bool isSourceName(StringRef Path) {
-  return is_contained({".cpp", ".cc", ".cxx", ".c++", ".c"}, sys::path::extension(Path));
+  return is_contained({".cpp", ".cc", ".cxx", ".c++", ".c", ".cu"}, sys::path::extension(Path));
 }
 
 Expected<std::vector<std::string>> matchSources(StringRef Folder, StringRef Pattern) {
