@@ -2,6 +2,8 @@
 // has a copy of the runtime's code, and a function that one copy runs may call another.
 #pragma once
 
+#include <cstddef>
+
 namespace cxo::rt {
 
 class HostCall;
@@ -17,6 +19,8 @@ struct PerThread {
   async::Strand *Stepping = nullptr;
   /// The loop that it runs while it waits.
   async::Loop *Pumped = nullptr;
+  /// The levels of `withHeadroom` that it is in.
+  std::size_t Nesting = 0;
   /// Whether it is that of a `Watcher`.
   bool Watching = false;
 };

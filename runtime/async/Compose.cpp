@@ -1,4 +1,5 @@
 // The steps that join operations: in sequence, in parallel, through a shared job and in a task.
+#include "runtime/async/Headroom.h"
 #include "runtime/async/Job.h"
 
 #include <coroutine>
@@ -99,7 +100,7 @@ private:
     Used.Root.Pending.After = std::move(Before);
     // Its users may be on many threads, and none of them may write the value.
     Used.Root.Ends = Ending::Downloads;
-    Used.begin();
+    withHeadroom([&] { Used.begin(); });
   }
 
   /// A result that is used for long should cost its users nothing once it is there.
@@ -187,8 +188,10 @@ void chain::destroy() noexcept {
   step *Reversed = nullptr;
   while (first_)
     Reversed = std::exchange(first_, std::exchange(first_->next, Reversed));
-  while (Reversed)
-    delete std::exchange(Reversed, Reversed->next);
+  withHeadroom([&] {
+    while (Reversed)
+      delete std::exchange(Reversed, Reversed->next);
+  });
 }
 
 chain detail::concatenate(chain before, chain after) {

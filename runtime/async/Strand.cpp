@@ -2,6 +2,7 @@
 
 #include "runtime/Access.h"
 #include "runtime/PerThread.h"
+#include "runtime/async/Headroom.h"
 #include "runtime/async/Job.h"
 #include "runtime/async/Recording.h"
 #include "runtime/async/Scheduler.h"
@@ -149,7 +150,7 @@ void Strand::refuseToWait(need For) const {
 
 void Strand::abandon() noexcept {
   for (Strand &Child : Children)
-    Child.abandon();
+    withHeadroom([&] { Child.abandon(); });
   Children.clear();
   if (Failure)
     Owner.printUnseen(std::exchange(Failure, nullptr));

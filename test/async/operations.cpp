@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <thread>
 
+#include <pthread.h>
+
 namespace {
 
 void forms() {
@@ -202,6 +204,37 @@ void errors() {
   (void)fault(9).start();
 }
 
+// Each of these nests one level in each round, far deeper than a stack holds calls.
+cxo::task<int> descend(int levels) { co_return levels == 0 ? 0 : 1 + co_await descend(levels - 1); }
+
+void deep_nesting() {
+  constexpr int levels = 5'000;
+  auto started = cxo::just(0), joined = cxo::just(0);
+  auto shared = cxo::just(0).split();
+  auto next = [](int count) { return cxo::just(count + 1); };
+  for (int level = 0; level < levels; ++level) {
+    started = started.let_value(next).start();
+    joined = cxo::when_all(joined.let_value(next), cxo::just());
+    shared = shared.use().let_value(next).split();
+  }
+  EXPECT(started.sync() == levels);
+  EXPECT(joined.sync() == levels);
+  EXPECT(*shared.use().sync() == levels);
+  EXPECT(descend(levels).sync() == levels);
+}
+
+void on_small_stack(void (*test)()) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 256 << 10);
+  pthread_t thread;
+  auto run = [](void *function) -> void * {
+    return reinterpret_cast<void (*)()>(function)(), nullptr;
+  };
+  EXPECT(pthread_create(&thread, &small, run, reinterpret_cast<void *>(test)) == 0);
+  pthread_join(thread, nullptr);
+}
+
 } // namespace
 
 int main() {
@@ -209,6 +242,7 @@ int main() {
   host_ranges();
   composition();
   long_pipelines();
+  on_small_stack(deep_nesting);
   sharing();
   schedulers();
   lifetimes();
