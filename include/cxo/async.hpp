@@ -7,6 +7,7 @@
 
 #include <cxo/buffer.hpp>
 #include <cxo/copy.hpp>
+#include <cxo/cuda_module.hpp>
 #include <cxo/detail/lazy_work.hpp>
 #include <cxo/event.hpp>
 #include <cxo/graph.hpp>
@@ -47,6 +48,13 @@ operation<> launch(const prepared_launch<Kernel> &prepared, Args &&...args) {
 
 #define CXO_LAUNCH(...) operation<> launch(__VA_ARGS__)
 #include <cxo/detail/launch_refusals.def>
+
+template <class... Args>
+operation<> cuda_kernel::launch(const launch_config &config, const Args &...args) const {
+  const detail::allocation *const owners[] = {detail::owner_of(args)..., nullptr};
+  return defer(config, detail::describe_foreign(owners, detail::as_foreign(args)...).each,
+               sizeof...(Args));
+}
 
 // Never waits for the device. A source that owns host memory, such as a vector, is copied or moved
 // into the operation. A view such as `std::span` is borrowed, and read when the operation gets

@@ -52,6 +52,17 @@ template <class T> decltype(auto) as_foreign(const T &value) noexcept {
   }
 }
 
+template <std::size_t Count> struct foreign_arguments {
+  foreign_argument each[Count + 1];
+};
+
+// The result points to the values, so it must be used within the same full expression.
+template <class... Values>
+foreign_arguments<sizeof...(Values)>
+describe_foreign([[maybe_unused]] const allocation *const *owners, const Values &...values) {
+  return {{{__builtin_addressof(values), sizeof(Values), class_of<Values>(), *owners++}..., {}}};
+}
+
 // Shares a module, which is unloaded after the last has gone and the work queued by then is done.
 class module_handle {
 public:
@@ -79,23 +90,24 @@ public:
   template <class... Args>
   void launch(stream &s, const launch_config &config, const Args &...args) const {
     const detail::allocation *const owners[] = {detail::owner_of(args)..., nullptr};
-    submit(s, config, owners, detail::as_foreign(args)...);
+    void *addresses[sizeof...(Args) + 1] = {};
+    queue(s, config, detail::describe_foreign(owners, detail::as_foreign(args)...).each, addresses,
+          sizeof...(Args));
   }
+
+  // The lazy form, which <cxo/async.hpp> defines.
+  template <class... Args>
+  operation<void> launch(const launch_config &config, const Args &...args) const;
 
 private:
   friend class cuda_module;
+  class launch_step;
+
   cuda_kernel(const detail::module_handle &owner, detail::foreign_function &function) noexcept
       : module_(owner), function_(&function) {}
 
-  template <class... Values>
-  void submit(stream &s, const launch_config &config, const detail::allocation *const *owners,
-              const Values &...values) const {
-    const detail::foreign_argument arguments[] = {
-        {__builtin_addressof(values), sizeof(Values), detail::class_of<Values>(), *owners++}...,
-        {}};
-    void *addresses[sizeof...(Values) + 1] = {};
-    queue(s, config, arguments, addresses, sizeof...(Values));
-  }
+  operation<void> defer(const launch_config &config, const detail::foreign_argument *arguments,
+                        std::size_t count) const;
   void queue(stream &s, const launch_config &config, const detail::foreign_argument *arguments,
              void **addresses, std::size_t count) const;
 

@@ -30,6 +30,8 @@ public:
   const void *addInput(const void *Host, std::size_t Size, bool Lent);
   /// What the graph writes in its place.
   void *addOutput(void *Host, std::size_t Size);
+  /// Keeps and returns the buffer that holds the address, or null.
+  const Block *keep(const void *Within);
   bool writesTo(const void *Host, std::size_t Size) const;
   /// Whether a recorded copy goes to host memory of any kind.
   bool writesToHost() const { return WritesToHost; }
@@ -55,8 +57,6 @@ private:
   };
 
   void *allocateStandIn(std::size_t Size);
-  /// Returns the buffer that holds the address, or null.
-  const Block *keep(const void *Within);
   void keepNewBuffers();
 
   Device *Owner = nullptr;

@@ -4,6 +4,7 @@
 // RUN: %run CXO_DEVICE=cuda %t %S/Inputs/foreign.ptx | FileCheck %s
 #include "Inputs/report.hpp"
 
+#include <cxo/async.hpp>
 #include <cxo/copy.hpp>
 #include <cxo/cuda_module.hpp>
 
@@ -23,6 +24,11 @@ int main(int, char **argv) {
       .launch(s, {}, data.subslice(2, 1), 7);
   // CHECK: results: 14 16 7.
   show("results", s, data);
+
+  const cxo::graph twice(scale.launch({.block = {3}}, data, 2.0F));
+  (set.launch({}, data, 1) >> twice.replay() >> twice.replay()).sync();
+  // CHECK-NEXT: lazy: 34 94 58.
+  show("lazy", s, data);
 
   // CHECK-NEXT: count: cannot launch kernel 'scale': it has 2 parameters and was given 1 arguments
   attempt("count", s, [&] { scale.launch(s, {}, data); });

@@ -6,6 +6,7 @@
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/cuda/ForeignImage.h"
 
+#include <cxo/async.hpp>
 #include <cxo/copy.hpp>
 #include <cxo/cuda_module.hpp>
 #include <cxo/dlpack.hpp>
@@ -57,6 +58,28 @@ PROCESS_TEST(Modules, RunAndOutliveTheirWork) {
   EXPECT_THAT(Data.to_vector(S), ElementsAre(3, 4));
   state().Stalled = false;
   EXPECT_TRUE(fake::eventually([] { return state().Unloads == 1; }));
+}
+
+PROCESS_TEST(Modules, LaunchLazilyAndKeepTheirArguments) {
+  using Ints = buffer<int>;
+  const cuda_kernel Add = adder();
+  Ints Data = Ints::from_host({1, 1}).sync();
+  operation<> Later = Add.launch({}, Data.subslice(1, 1), 2);
+  operation<std::vector<int>> Read = Data.to_vector();
+  Data = {};
+  EXPECT_EQ(state().Launches, 0U);
+  EXPECT_THAT((std::move(Later) >> std::move(Read)).sync(), ElementsAre(1, 3));
+  EXPECT_ERROR(invalid_launch, "it has 2 parameters and was given 0", Add.launch({}).sync());
+  EXPECT_ERROR(invalid_launch, "moved from", Add.launch({}, Ints(), 1).sync());
+
+  // Only the recording is left to keep this buffer.
+  Data = Ints::zeroed(1).sync();
+  const int *Memory = Data.data();
+  const graph Replayed([](cuda_kernel Kernel, Ints &Taken) -> task<> {
+    co_await Kernel.launch({}, Ints(std::move(Taken)), 5);
+  }(Add, Data));
+  (Replayed.replay() >> Replayed.replay()).sync();
+  EXPECT_EQ(*Memory, 10);
 }
 
 PROCESS_TEST(Modules, RefuseWrongLaunches) {
