@@ -1,6 +1,7 @@
 // The steps that launch, copy and fill. They call the forms that take a stream, and so refuse the
 // same mistakes in the same words.
 #include "runtime/Access.h"
+#include "runtime/HostCopy.h"
 #include "runtime/async/Arguments.h"
 #include "runtime/async/Job.h"
 #include "runtime/async/Recording.h"
@@ -125,6 +126,16 @@ void *stageDownload(Strand &On, Device &Owner, void *To, std::size_t Size) {
   return On.stageDownload(Owner, To, Size);
 }
 
+/// Whether one row is pageable memory, or lies wholly within a GPU's pinned buffer.
+bool staysOnHost(const region &Part, std::size_t Size) {
+  if (Part.borrowed)
+    return true;
+  const std::shared_ptr<const Block> Home = findBlock(Part.data);
+  return Home && Home->Kind == MemoryKind::Pinned && Home->Owner.Info.IsGpu &&
+         Size <= Home->Size -
+                     (static_cast<const char *>(Part.data) - static_cast<const char *>(Home->Data));
+}
+
 } // namespace
 
 chain detail::launch_steps(const launch_plan &plan, const argument *arguments,
@@ -182,6 +193,11 @@ void detail::queue_copy(strand &on, const counted_ptr &from, const region &to) {
       Source.data = stageUpload(On, Owner, Read);
     if (Target.borrowed)
       Target.data = stageDownload(On, Owner, const_cast<void *>(Target.data), Read.bytes());
+    if ((Source.borrowed || Target.borrowed) && Owner.Info.IsGpu && !On.Owner.Recorder &&
+        staysOnHost(Source, Read.bytes()) && staysOnHost(Target, Read.bytes()))
+      return copyWithinHost(
+          access::get(Lane),
+          {.To = const_cast<void *>(Target.data), .From = Source.data, .Width = Read.bytes()});
   }
   Source.borrowed = Target.borrowed = false;
   copy_region(Lane, Source, Target, Read.ElementSize);

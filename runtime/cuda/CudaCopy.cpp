@@ -1,4 +1,6 @@
 // The copies and fills of a stream on a GPU.
+#include "runtime/HostCopy.h"
+#include "runtime/Memory.h"
 #include "runtime/cuda/CudaStream.h"
 
 #include <algorithm>
@@ -23,6 +25,11 @@ template <class Word> Word repeat(std::span<const std::byte> Pattern) {
   for (std::size_t Offset = 0; Offset < sizeof Filled; Offset += Pattern.size())
     std::memcpy(reinterpret_cast<char *>(&Filled) + Offset, Pattern.data(), Pattern.size());
   return Filled;
+}
+
+bool isPinned(const void *Memory) {
+  const std::shared_ptr<const Block> Home = findBlock(Memory);
+  return Home && Home->Kind == MemoryKind::Pinned && Home->Owner.Info.IsGpu;
 }
 
 } // namespace
@@ -81,6 +88,9 @@ void CudaStream::copyRow(const Transfer &Whole, std::size_t Row) {
 
 void CudaStream::copy(const Transfer &Work) {
   const CudaDevice::Scope Current(Gpu);
+  if (!Work.ToDevice && !Work.FromDevice && isPinned(Work.To) && isPinned(Work.From) &&
+      !capturing())
+    return copyWithinHost(*this, Work);
   auto Reaches = [&](const Device *Home) { return !Home || Home == &Gpu || Home->isOpenTo(Gpu); };
   if (Work.Rows > 1 && Reaches(Work.ToDevice) && Reaches(Work.FromDevice)) {
     const Copy2d Planar = {.From = {.Memory = toAddress(Work.From), .Pitch = Work.FromPitch},

@@ -212,6 +212,7 @@ void CudaDevice::finish() noexcept {
   Notifier.stop();
   Device::finish();
   Reaper.stop();
+  Spent.stop();
 }
 
 //===--- Failures ---===//

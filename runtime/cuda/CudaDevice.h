@@ -6,6 +6,7 @@
 #include "runtime/cuda/Builtins.h"
 #include "runtime/cuda/Driver.h"
 #include "runtime/cuda/FaultSlots.h"
+#include "runtime/cuda/Leftovers.h"
 
 #include <array>
 #include <map>
@@ -106,6 +107,9 @@ public:
   Health health() noexcept override;
   /// Whether all streams have finished their work. The context must be current.
   bool isIdle();
+  /// The same for those that no other library has. Asking one of the others from a thread of cxo's
+  /// would spoil a capture that began at that moment.
+  bool ownStreamsAreIdle();
   Specializer &specializer() { return *Special; }
   void finish() noexcept override;
   void whenReady(std::shared_ptr<Event> Awaited, Completion Then) override;
@@ -149,6 +153,7 @@ public:
   const int Handle;
   FaultSlots Slots{*this};
   Builtins Kernels{*this};
+  Leftovers Spent{*this};
 
 private:
   std::unique_ptr<Stream> makeStream(unsigned Priority) override;
@@ -175,7 +180,7 @@ private:
   EventHandle Marker = nullptr;
   std::vector<std::shared_ptr<const void>> Postponed;
 
-  /// Apart, since freeing may wait for the whole GPU.
+  /// Apart, since what is dropped may wait for the whole GPU.
   Watcher Notifier, Reaper;
 
   std::mutex StackLock;

@@ -1,12 +1,34 @@
 #include "runtime/cuda/CudaEvent.h"
 
+#include "runtime/HostCall.h"
+
 #include <utility>
 
 namespace cxo::rt::cuda {
+namespace {
+
+/// A capture refers to its events until it ends, and another thread must not record one again
+/// meanwhile. So they are not reused.
+EventHandle makeCaptured(CudaDevice &Gpu, bool Timed) {
+  EventHandle Made = nullptr;
+  Gpu.check(Gpu.Api.cuEventCreate(&Made, Timed ? 0 : EventDisableTiming), "cuEventCreate");
+  return Made;
+}
+
+void destroyCaptured(CudaDevice &Gpu, EventHandle Unused) noexcept {
+  auto Destroy = [&Gpu](EventHandle Gone) { Gpu.quietly([&] { Gpu.Api.cuEventDestroy(Gone); }); };
+  if (HostCall *Running = HostCall::current())
+    Running->keep(std::shared_ptr<OpaqueEvent>(Unused, Destroy));
+  else
+    Destroy(Unused);
+}
+
+} // namespace
 
 CudaEvent::CudaEvent(CudaDevice &Gpu, std::shared_ptr<Queue> Marked, bool Timed, bool Captured)
     : Event(Gpu, Timed, {Marked.get(), ++Marked->Events}), Captured(Captured), Gpu(Gpu),
-      On(std::move(Marked)), Covers(On->Queued), Handle(Gpu.takeEvent(Timed)) {
+      On(std::move(Marked)), Covers(On->Queued),
+      Handle(Captured ? makeCaptured(Gpu, Timed) : Gpu.takeEvent(Timed)) {
   if (const Result Status = Gpu.Api.cuEventRecord(Handle, On->Handle); Status != Result::Success) {
     Gpu.returnEvent(Handle, Timed);
     Gpu.raise(Status, "cuEventRecord");
@@ -14,7 +36,12 @@ CudaEvent::CudaEvent(CudaDevice &Gpu, std::shared_ptr<Queue> Marked, bool Timed,
 }
 
 // A wait is for an event as it was last recorded, so the handle is free even while streams wait.
-CudaEvent::~CudaEvent() { Gpu.returnEvent(Handle, Timed); }
+CudaEvent::~CudaEvent() {
+  if (Captured)
+    destroyCaptured(Gpu, Handle);
+  else
+    Gpu.returnEvent(Handle, Timed);
+}
 
 void CudaEvent::refuseIfCaptured() const {
   if (Captured)

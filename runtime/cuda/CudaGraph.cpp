@@ -4,6 +4,7 @@
 #include "runtime/async/GraphBackend.h"
 #include "runtime/cuda/CudaStream.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,7 @@ public:
   explicit CudaGraph(CudaDevice &Gpu) : Gpu(Gpu), Api(Gpu.Api) {
     const CudaDevice::RelaxedScope Current(Gpu);
     Shared = std::make_shared<Capture>(Gpu);
+    NoFrees.emplace(Gpu.Spent);
     Streams.push_back(std::make_unique<CudaStream>(Gpu, Shared));
     Gpu.check(Api.cuStreamBeginCapture(origin().handle(), CaptureMode::Relaxed),
               "cuStreamBeginCapture");
@@ -70,6 +72,7 @@ public:
     else
       Gpu.check(Api.cuGraphInstantiateWithFlags(&Exec, Graph, 0), "cuGraphInstantiateWithFlags");
     Api.cuGraphDestroy(std::exchange(Graph, nullptr));
+    NoFrees.reset();
   }
 
   void replay(Stream &On) override { static_cast<CudaStream &>(On).launchGraph(Exec, *Shared); }
@@ -97,6 +100,8 @@ private:
 
   CudaDevice &Gpu;
   const Driver &Api;
+  /// A free waits for all of the driver's streams, and a capturing one cannot be waited for.
+  std::optional<Leftovers::Pause> NoFrees;
   std::shared_ptr<Capture> Shared;
   std::vector<std::unique_ptr<CudaStream>> Streams;
   std::size_t Turn = 0;

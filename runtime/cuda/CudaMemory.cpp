@@ -36,6 +36,7 @@ void CudaDevice::reclaim() {
   check(Api.cuStreamSynchronize(Releases->Handle), "cuStreamSynchronize");
   // What that drops may be released in turn.
   Reaper.flush();
+  Spent.flush();
   check(Api.cuStreamSynchronize(Releases->Handle), "cuStreamSynchronize");
   if (Pool)
     check(Api.cuMemPoolTrimTo(Pool, 0), "cuMemPoolTrimTo");
@@ -74,9 +75,11 @@ void *CudaDevice::allocate(std::size_t Size, StreamHandle On) {
 void *CudaDevice::allocateForStreams(std::size_t Size) {
   Address Memory = 0;
   Result Status = Api.cuMemAlloc(&Memory, Size);
-  if (Status == Result::OutOfMemory && Pool) {
+  if (Status == Result::OutOfMemory) {
+    Spent.flush();
     check(Api.cuStreamSynchronize(Releases->Handle), "cuStreamSynchronize");
-    check(Api.cuMemPoolTrimTo(Pool, 0), "cuMemPoolTrimTo");
+    if (Pool)
+      check(Api.cuMemPoolTrimTo(Pool, 0), "cuMemPoolTrimTo");
     Status = Api.cuMemAlloc(&Memory, Size);
   }
   check(Status, "cuMemAlloc");
@@ -96,22 +99,27 @@ std::shared_ptr<void> CudaDevice::allocateHost(std::size_t Size, MemoryKind Kind
     fail(error_kind::unsupported, Info.Name, " has no managed memory");
   Address Memory = 0;
   allocateWithRetry(Size, [&] { return Api.cuMemAllocManaged(&Memory, Size, AttachGlobal); });
-  return {toPointer(Memory),
-          [this](void *Unused) { quietly([&] { Api.cuMemFree(toAddress(Unused)); }); }};
+  return {toPointer(Memory), [this, Size, Memory](void *) {
+            Spent.add({Size, [this, Memory] { Api.cuMemFree(Memory); }});
+          }};
 }
 
 std::shared_ptr<void> CudaDevice::allocatePinned(std::size_t Wanted) {
   const RelaxedScope Current(*this);
   const std::size_t Size = pinnedSize(Wanted);
-  auto GiveBack = [this, Size](void *Unused) { returnPinned(Unused, Size); };
+  auto Lend = [this](void *Memory, std::size_t Whole) -> std::shared_ptr<void> {
+    return {Memory, [this, Whole](void *Unused) { returnPinned(Unused, Whole); }};
+  };
   {
     std::unique_lock Guard(SparesLock);
     if (const auto Spare = SparePinned.extract(Size)) {
       SparePinnedBytes -= Size;
       Guard.unlock();
-      return {Spare.mapped(), GiveBack};
+      return Lend(Spare.mapped(), Size);
     }
   }
+  if (const std::optional<Leftovers::Item> Spare = Spent.takePinned(Size))
+    return Lend(Spare->Pinned, Spare->Size);
 
   void *Memory = nullptr;
   auto Attempt = [&] {
@@ -132,7 +140,7 @@ std::shared_ptr<void> CudaDevice::allocatePinned(std::size_t Wanted) {
     fail(error_kind::out_of_memory, "out of memory on the host: cannot pin ", Bytes{Wanted},
          " for ", Info.Id);
   check(Status, "cuMemHostAlloc");
-  return {Memory, GiveBack};
+  return Lend(Memory, Size);
 }
 
 void CudaDevice::returnPinned(void *Memory, std::size_t Size) noexcept {
@@ -144,7 +152,7 @@ void CudaDevice::returnPinned(void *Memory, std::size_t Size) noexcept {
       return;
     }
     Guard.unlock();
-    Api.cuMemFreeHost(Memory);
+    Spent.add({Size, [this, Memory] { Api.cuMemFreeHost(Memory); }, Memory});
   });
 }
 
@@ -224,6 +232,14 @@ bool CudaDevice::isIdle() {
   return !anyIsCapturing() && std::ranges::all_of(Streams, [&](const auto &Live) {
     const Queue &Each = queueOf(Live);
     return !Each.isBusy() || Api.cuStreamQuery(Each.Handle) == Result::Success;
+  });
+}
+
+bool CudaDevice::ownStreamsAreIdle() {
+  const std::scoped_lock Guard(StreamsLock);
+  return std::ranges::all_of(Streams, [&](const auto &Live) {
+    const Queue &Each = queueOf(Live);
+    return !Each.isBusy() || Each.Exposed || Api.cuStreamQuery(Each.Handle) != Result::NotReady;
   });
 }
 

@@ -26,7 +26,8 @@ struct detail::foreign_module {
   foreign_module(CudaDevice &Gpu, std::string Name) : Gpu(Gpu), Name(std::move(Name)) {}
   ~foreign_module() {
     if (Handle)
-      Gpu.quietly([&] { Gpu.Api.cuModuleUnload(Handle); });
+      Gpu.Spent.add(
+          {Image.size(), [&Api = Gpu.Api, Loaded = Handle] { Api.cuModuleUnload(Loaded); }});
   }
 
   CudaDevice &Gpu;

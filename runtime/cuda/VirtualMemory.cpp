@@ -1,5 +1,7 @@
 #include "runtime/cuda/VirtualMemory.h"
 
+#include <utility>
+
 namespace cxo::rt::cuda {
 namespace {
 
@@ -24,14 +26,15 @@ VirtualMemory::VirtualMemory(CudaDevice &Gpu, std::size_t Size)
 }
 
 VirtualMemory::~VirtualMemory() {
-  Gpu.quietly([&] {
+  auto Free = [&Api = Api, Start = Start, Reserved = Reserved, Pieces = std::move(Pieces)] {
     Address Next = Start;
     for (const std::size_t Size : Pieces) {
       Api.cuMemUnmap(Next, Size);
       Next += Size;
     }
     Api.cuMemAddressFree(Start, Reserved);
-  });
+  };
+  Gpu.Spent.add({Mapped, std::move(Free)});
 }
 
 // Only the buffer's owner calls this, so `Mapped` does not change while the lock is released.

@@ -4,8 +4,10 @@
 #include "Inputs/checks.hpp"
 
 #include <cxo/grid.hpp>
+#include <cxo/growable_buffer.hpp>
 
 #include <span>
+#include <thread>
 
 int watched = 1;
 void set_watched(int value);
@@ -157,6 +159,23 @@ void errors() {
   EXPECT(plus({1}, 1).sync() == values{2});
 }
 
+// Each thread records and replays while the others use events and free memory of every kind.
+void several_threads() {
+  cxo::stream common;
+  std::vector<std::jthread> threads(6);
+  for (std::jthread &each : threads)
+    each = std::jthread([&] {
+      for (int round = 0; round < 10; ++round) {
+        auto managed = cxo::managed_buffer<int>::zeroed(cxo::device(), 8);
+        cxo::growable_buffer<int> growable(cxo::device(), 8);
+        growable.resize(8);
+        cxo::copy(common, managed, growable);
+        const cxo::graph own(cxo::when_all(plus({round}, 1), plus({round}, 2)));
+        EXPECT(*own.replay().sync() == std::tuple(values{round + 1}, values{round + 2}));
+      }
+    });
+}
+
 } // namespace
 
 int main() {
@@ -164,6 +183,7 @@ int main() {
   updates();
   tasks_and_lifetimes();
   errors();
+  several_threads();
   // CHECK: finished
   std::puts("finished");
 }

@@ -3,9 +3,13 @@
 
 #include "runtime/Memory.h"
 
+#include <cxo/async.hpp>
 #include <cxo/copy.hpp>
+#include <cxo/cuda_module.hpp>
 #include <cxo/growable_buffer.hpp>
 #include <cxo/host_buffer.hpp>
+
+#include <thread>
 
 namespace cxo::test {
 namespace {
@@ -62,6 +66,24 @@ PROCESS_TEST(Copies, WaitOnlyForTheCallersMemory) {
   Values = {0, 0};
   copy(S, Data, Values);
   EXPECT_THAT(Values, ElementsAre(3, 4));
+}
+
+PROCESS_TEST(Copies, WithinTheHostAvoidTheDriversWhichWaits) {
+  stream S;
+  auto From = pinned_buffer<int>::from_host(device(), {1, 2, 3, 4}),
+       To = pinned_buffer<int>::zeroed(device(), 4);
+  state().Failures["cuMemcpyAsync"] = state().Failures["cuMemcpy2DAsync_v2"] = Result::NotFound;
+  copy(S, From, To);
+  copy(S, matrix_view(From, 2, 2).submatrix(0, 0, 2, 1),
+       matrix_view(To, 2, 2).submatrix(0, 1, 2, 1));
+  S.sync();
+  EXPECT_THAT(To, ElementsAre(1, 1, 3, 3));
+
+  std::vector<int> Back(4), Direct(1);
+  (copy(std::vector{5, 6, 7, 8}, To) >> copy(To, Back) >> copy(std::vector{9}, Direct)).sync();
+  EXPECT_THAT(Back, ElementsAre(5, 6, 7, 8));
+  EXPECT_THAT(Direct, ElementsAre(9));
+  EXPECT_EQ(state().Failures.size(), 2U);
 }
 
 template <std::size_t Size> void fillAtEveryOffset(stream &S, int Period) {
@@ -181,6 +203,64 @@ PROCESS_TEST(HostBuffers, AreReusedRunOutAndRecover) {
   state().Stalled = true;
   Held = {};
   EXPECT_EQ(pinned_buffer<char>::uninitialized(device(), 2 << 20).size(), 2U << 20);
+}
+
+PROCESS_TEST(Leftovers, AreFreedOnlyOnceTheGpusAreIdle) {
+  constexpr std::size_t Large = 65 << 20;
+  stream Other(device::cuda(1));
+  auto Data = buffer<int>::zeroed(Other, 1);
+  Other.sync();
+  const std::size_t PinnedBefore = state().PinnedBytes;
+  auto Managed = managed_buffer<int>::zeroed(device(), 1);
+  const int *ManagedMemory = Managed.data();
+  growable_buffer<int> Growable(device(), 1);
+  Growable.resize(1);
+  const char *PinnedMemory = pinned_buffer<char>::uninitialized(device(), Large).data();
+  auto Pinned = pinned_buffer<char>::uninitialized(device(), Large - 1);
+  EXPECT_EQ(Pinned.data(), PinnedMemory);
+
+  // The work that they must outlive ends, and later work does not.
+  state().Stalled = true;
+  fill(Other, Data, 1);
+  Managed = {};
+  Growable = {};
+  Pinned = {};
+  const event Used = Other.record();
+  constexpr std::string_view Ptx = ".version 7.0";
+  (void)cuda_module::from_memory(device(), Ptx.data(), Ptx.size());
+  fill(Other, Data, 2);
+  Used.sync();
+  state().Stalled = false;
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  EXPECT_TRUE(fake::eventually([&] {
+    EXPECT_TRUE(fake::isAllocated(ManagedMemory) && fake::isAllocated(PinnedMemory));
+    EXPECT_EQ(state().Reservations, 1U);
+    EXPECT_EQ(state().Unloads, 0U);
+    return true;
+  }));
+
+  Other.sync();
+  EXPECT_TRUE(fake::eventually([&] {
+    return !fake::isAllocated(ManagedMemory) && state().Reservations == 0 && state().Unloads == 1 &&
+           state().PinnedBytes == PinnedBefore;
+  }));
+}
+
+PROCESS_TEST(Leftovers, WaitForTheEndOfARecording) {
+  auto Managed = managed_buffer<int>::zeroed(device(), 1);
+  const int *Memory = Managed.data();
+  const graph Recorded(on_stream([&](stream &) {
+    Managed = {};
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    EXPECT_TRUE(fake::isAllocated(Memory));
+  }));
+  EXPECT_TRUE(isReleased(Memory));
+}
+
+PROCESS_TEST(Leftovers, MakeRoomWhenMemoryIsShort) {
+  state().PinnableBytes = 150 << 20;
+  EXPECT_FALSE(pinned_buffer<char>::uninitialized(device(), 65 << 20).empty());
+  EXPECT_FALSE(pinned_buffer<char>::uninitialized(device(), 90 << 20).empty());
 }
 
 PROCESS_TEST(GrowableBuffers, RunOutAndRecover) {
