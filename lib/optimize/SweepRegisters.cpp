@@ -30,7 +30,8 @@ bool sweeps(const Loop *Outermost) {
   for (const Instruction &I : *Outermost->getHeader())
     if (isa<LoadInst>(I) && I.hasMetadata(LLVMContext::MD_invariant_load))
       Addresses.insert(I.getOperand(0)->stripInBoundsConstantOffsets());
-  return Outermost->getNumBlocks() == 1 && isOpenToUnrolling(*Outermost) && Addresses.size() >= FewestAddresses;
+  return Outermost->getNumBlocks() == 1 && isOpenToUnrolling(*Outermost) &&
+         Addresses.size() >= FewestAddresses;
 }
 
 /// Threads that meet, and callees, have needs of their own.
