@@ -126,7 +126,11 @@ public:
     if (!Forward.empty())
       Var.setInitializer(MapValue(Var.getInitializer(), Forward));
     Open.erase(&Var);
+    Finished.push_back(&Var);
   }
+
+  /// Each comes after those that it names.
+  std::vector<GlobalVariable *> Finished;
 
 private:
   GlobalVariable *standInFor(GlobalVariable &Var) {
@@ -152,6 +156,11 @@ void repairVariables(Module &M) {
   CycleBreaker Breaker;
   for (GlobalVariable &Var : M.globals())
     Breaker.visit(Var);
+  // Where `llc` has to reorder variables, it goes by their addresses, which differ from run to run.
+  for (GlobalVariable *Var : Breaker.Finished) {
+    M.removeGlobalVariable(Var);
+    M.insertGlobalVariable(Var);
+  }
 }
 
 } // namespace cxo

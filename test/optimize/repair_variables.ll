@@ -1,5 +1,6 @@
 ; `llc` prints each variable's bytes where loads will look for them.
 ; RUN: %cxo-opt --passes=legalize-gpu %s | llc -mcpu=sm_90 -mattr=+ptx78 | FileCheck %s
+; RUN: %cxo-opt --passes=legalize-gpu %s | FileCheck %s --check-prefix=ORDER
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
@@ -21,3 +22,11 @@ target triple = "nvptx64-nvidia-cuda"
 @unset = addrspace(3) global i24 undef
 ; CHECK-DAG: .u32 plain = 9;
 @plain = addrspace(1) constant i32 9
+
+; `llc` would put the first two in an order that changes from run to run.
+; ORDER: {{^}}@left =
+; ORDER-NEXT: @right =
+; ORDER-NEXT: @both =
+@both = addrspace(1) constant [2 x ptr addrspace(1)] [ptr addrspace(1) @left, ptr addrspace(1) @right]
+@right = addrspace(1) constant i32 1
+@left = addrspace(1) constant i32 2
