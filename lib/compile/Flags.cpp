@@ -19,6 +19,7 @@ Takes every option of clang++, which '--help-hidden' lists, and these:
   --no-fmad             Never fuse a multiplication with an addition in kernels
   --fast-math           Allow approximate math in kernels
   --lineinfo            Put source lines in GPU code, for profilers and sanitizers
+  --device-debug        Leave kernels unoptimised, with their variables, for debuggers
   --unchecked-indexing  Leave out the bounds checks of slices
   --remarks             Say which bounds checks remain in loops
   --device-sanitize     Check kernels on the CPU device, as 'cxo sanitize' does
@@ -41,6 +42,8 @@ bool takeSwitch(StringRef Arg, DeviceOptions &Options) {
     Options.FastMath = true;
   else if (Arg == "--lineinfo")
     Options.LineInfo = true;
+  else if (Arg == "--device-debug")
+    Options.Debug = true;
   else if (Arg == "--unchecked-indexing")
     Options.UncheckedIndexing = true;
   else if (Arg == "--remarks")
@@ -86,6 +89,12 @@ Expected<OwnFlags> takeOwnFlags(SmallVectorImpl<const char *> &Args) {
     }
   }
   Args = Rest;
+  if (Options.Debug) {
+    Options.OptLevel = 0;
+    // GPU code cannot look for a class's members in the host's objects. The user's own -g flags
+    // come later, and win.
+    Args.insert(Args.begin() + 1, {"-g", "-fstandalone-debug"});
+  }
   if (Archs)
     if (Error Failure = parseArchList(*Archs).moveInto(Options.Archs))
       return Failure;

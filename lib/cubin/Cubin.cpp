@@ -200,7 +200,9 @@ Expected<GpuCode> makeCubin(const PtxJob &Job, std::string Ptx, bool Relocatable
   // A cubin records its command, so the names are the same in every build.
   std::vector<std::string> Command = {absolutePath(*Ptxas), "-arch=" + Job.Arch.name(),
                                       "-O" + std::to_string(Level), "-v"};
-  if (Job.Options.LineInfo)
+  if (Job.Options.Debug)
+    append_values(Command, "-g", "--dont-merge-basicblocks", "--return-at-end");
+  else if (Job.Options.LineInfo)
     Command.emplace_back("-lineinfo");
   if (Relocatable)
     Command.emplace_back("-c");

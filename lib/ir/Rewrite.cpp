@@ -1,5 +1,6 @@
 #include "ir/Rewrite.h"
 
+#include "ir/DebugVariables.h"
 #include "ir/Marks.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -206,6 +207,7 @@ GlobalVariable *replaceVariable(GlobalVariable &Old, Type *Contents, Constant *I
   auto *New = new GlobalVariable(*Old.getParent(), Contents, Old.isConstant(), Old.getLinkage(),
                                  Initial, "", &Old, GlobalValue::NotThreadLocal, AddressSpace);
   New->copyAttributesFrom(&Old);
+  New->copyMetadata(&Old, 0);
   New->takeName(&Old);
   Old.replaceAllUsesWith(ConstantExpr::getPointerBitCastOrAddrSpaceCast(New, Old.getType()));
   Old.eraseFromParent();
@@ -227,6 +229,8 @@ bool replaceWithComputedAddress(GlobalVariable &Var,
       Computed = Address(B);
     }
     U.set(Computed);
+    if (auto *Found = dyn_cast<Instruction>(Computed))
+      declareAtAddress(Var, *Found, *Reader);
   }
   Var.removeDeadConstantUsers();
   return Var.use_empty();

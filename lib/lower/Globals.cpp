@@ -185,12 +185,14 @@ private:
       Copy->addAttribute(mark::Role, "constant");
     U.Variables.push_back(Described);
 
-    if (!Indirect)
+    if (!Indirect) {
+      Copy->copyMetadata(&Var, 0);
       Var.replaceAllUsesWith(Copy);
-    else if (!replaceWithComputedAddress(
-                 Var, [&](IRBuilderBase &B) { return loadAddress(B, *Copy, Described); }))
+    } else if (!replaceWithComputedAddress(
+                   Var, [&](IRBuilderBase &B) { return loadAddress(B, *Copy, Described); })) {
       return refuseVariable(Var, "through a constant that holds its address",
                             "take the address in a function");
+    }
     Var.eraseFromParent();
   }
 

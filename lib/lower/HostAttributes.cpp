@@ -51,7 +51,7 @@ AttributeMask hostOnly(AttributeSet Attributes) {
 
 } // namespace
 
-void dropHostAttributes(Module &M, Unit &) {
+void dropHostAttributes(Module &M, Unit &U) {
   for (Function &F : M) {
     if (F.isIntrinsic())
       continue;
@@ -64,7 +64,8 @@ void dropHostAttributes(Module &M, Unit &) {
     F.setAlignment(std::nullopt);
     F.eraseMetadataIf([](unsigned Kind, MDNode *) { return Kind != LLVMContext::MD_dbg; });
     for (Instruction &I : instructions(F)) {
-      I.dropDbgRecords();
+      if (!U.Options.Debug)
+        I.dropDbgRecords();
       I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
       if (auto *Call = dyn_cast<CallBase>(&I)) {
         Call->removeFnAttrs(hostOnly(Call->getAttributes().getFnAttrs()));
@@ -73,7 +74,8 @@ void dropHostAttributes(Module &M, Unit &) {
     }
   }
   for (GlobalVariable &Var : M.globals())
-    Var.clearMetadata();
+    Var.eraseMetadataIf(
+        [&](unsigned Kind, MDNode *) { return Kind != LLVMContext::MD_dbg || !U.Options.Debug; });
 }
 
 } // namespace cxo

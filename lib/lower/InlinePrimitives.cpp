@@ -1,5 +1,6 @@
 // Inlines the headers' thin wrappers, and each kernel into its entry point, so that the strings and
 // flags that primitives are given are constants at every optimisation level.
+#include "ir/DebugVariables.h"
 #include "ir/LlvmPasses.h"
 #include "pipeline/Passes.h"
 
@@ -8,7 +9,9 @@ using namespace llvm;
 namespace cxo {
 
 void inlinePrimitives(Module &M, Unit &U) {
-  runLlvmPasses(M, U, "function(sroa),always-inline,function(sroa,instsimplify),globaldce");
+  runLlvmPasses(M, U, "function(sroa),always-inline,function(sroa)");
+  keepingVariables(M, [&] { runLlvmPasses(M, U, "function(instsimplify)"); });
+  runLlvmPasses(M, U, "globaldce");
 }
 
 } // namespace cxo

@@ -14,13 +14,12 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
-Function *declareCpuEntry(Function &Thread) {
+Function *declareCpuEntry(Function &Thread, const Unit &U) {
   IRBuilder<> B(Thread.getContext());
   Type *Int = B.getInt32Ty();
   Function *Entry = Function::Create(
       FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getPtrTy(), Int, Int, Int}, false),
       GlobalValue::ExternalLinkage, "", Thread.getParent());
-  Entry->takeName(&Thread);
   for (const Attribute &Each : Thread.getAttributes().getFnAttrs())
     if (Each.isStringAttribute() || Each.hasAttribute(Attribute::UWTable))
       Entry->addFnAttr(Each);
@@ -34,6 +33,12 @@ Function *declareCpuEntry(Function &Thread) {
 
   Thread.removeFnAttr(mark::Entry);
   Thread.setLinkage(GlobalValue::InternalLinkage);
+  // A debugger knows the kernel by its name and its frame.
+  if (U.Options.Debug) {
+    Entry->setName("cxo.block");
+    return Entry;
+  }
+  Entry->takeName(&Thread);
   Thread.removeFnAttr(Attribute::NoInline);
   Thread.addFnAttr(Attribute::AlwaysInline);
   return Entry;
@@ -62,7 +67,7 @@ SmallVector<Value *> loadArguments(IRBuilderBase &B, Value *List, Function &Thre
 void addBlockLoops(Module &M, Unit &U) {
   for (Function *Thread : entryPoints(M)) {
     const Kernel &K = U.kernelOf(*Thread);
-    Function *Entry = declareCpuEntry(*Thread);
+    Function *Entry = declareCpuEntry(*Thread, U);
     IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Entry));
     B.SetInsertPoint(B.CreateRetVoid());
     Value *Block = Entry->getArg(0);

@@ -1,7 +1,9 @@
 // Source lines have served diagnostics and faults. They go now, unless --lineinfo asks for them in
 // the PTX, where they must be bare directives: full debug sections make `ptxas` stop optimising.
+// --device-debug keeps everything.
 #include "cubin/AsmPlaces.h"
 #include "ir/Marks.h"
+#include "optimize/DebugInfo.h"
 #include "pipeline/Passes.h"
 
 #include "llvm/IR/DIBuilder.h"
@@ -12,11 +14,31 @@ using namespace llvm;
 
 namespace cxo {
 
+/// `llc` does not say what a line was inlined into, so tools would show a library's line alone.
+static void blameUserLines(Module &M) {
+  SmallPtrSet<const Metadata *, 32> Libraries;
+  if (const NamedMDNode *Files = M.getNamedMetadata(mark::LibraryFiles))
+    Libraries.insert_range(Files->operands());
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
+        if (!Libraries.contains(At->getFile())) {
+          I.setDebugLoc(At);
+          break;
+        }
+}
+
 void finishLineInfo(Module &M, Unit &U) {
   if (U.Device.Gpu)
     keepAsmPlaces(M);
+  if (U.Options.Debug)
+    prepareForDebugger(M, U);
+  else if (U.Options.LineInfo)
+    blameUserLines(M);
   if (NamedMDNode *Files = M.getNamedMetadata(mark::LibraryFiles))
     M.eraseNamedMetadata(Files);
+  if (U.Options.Debug)
+    return;
   if (!U.Options.LineInfo || !U.Device.Gpu || !M.getNamedMetadata("llvm.dbg.cu")) {
     StripDebugInfo(M);
     return;

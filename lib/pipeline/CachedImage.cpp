@@ -51,7 +51,7 @@ private:
 };
 
 /// Drops what tells of the file's host code and means nothing to any stage.
-std::string essenceOf(Module &M) {
+std::string essenceOf(Module &M, const DeviceOptions &Options) {
   for (StructType *Named : M.getIdentifiedStructTypes())
     Named->setName("");
   for (DICompileUnit *Whole : M.debug_compile_units()) {
@@ -86,10 +86,10 @@ std::string essenceOf(Module &M) {
   for (DIFile *File : Used)
     Libraries->addOperand(File);
 
-  // -g gives each file a checksum.
+  // -g gives each file a checksum, which only --device-debug keeps.
   ValueToValueMapTy Plain;
   for (DIFile *File : Files)
-    if (File->getChecksum())
+    if (File->getChecksum() && !Options.Debug)
       Plain.MD()[File].reset(
           DIFile::get(M.getContext(), File->getFilename(), File->getDirectory()));
   return Plain.hasMD() ? bitcodeOf(*CloneModule(M, Plain)) : bitcodeOf(M);
@@ -102,10 +102,11 @@ std::optional<cache::Key> keyOf(OpenFiles &Files, ArrayRef<std::string> LlvmArgu
   Key.number(static_cast<bool>(Files.others())).number(LlvmArguments.size());
   for (const std::string &Argument : LlvmArguments)
     Key.text(Argument);
-  if (const NamedMDNode *Options = Whole.getNamedMetadata(mark::Options))
-    Key.text(cast<MDString>(Options->getOperand(0)->getOperand(0))->getString());
+  if (const NamedMDNode *Stored = Whole.getNamedMetadata(mark::Options))
+    Key.text(cast<MDString>(Stored->getOperand(0)->getOperand(0))->getString());
 
-  const ArchList Archs = loadOptions(Whole).Archs;
+  const DeviceOptions Options = loadOptions(Whole);
+  const ArchList &Archs = Options.Archs;
   Key.tool(toolchain::deviceLibrary());
   if (Archs.Native || !Archs.Gpus.empty())
     for (auto *Find : {toolchain::llc, toolchain::ptxas, toolchain::libdevice})
@@ -127,7 +128,7 @@ std::optional<cache::Key> keyOf(OpenFiles &Files, ArrayRef<std::string> LlvmArgu
       extractReachable(Files.own(), chooseKernels(Whole, Unused, nullptr), Files.others()));
   if (!Reached)
     return std::nullopt;
-  Key.text(essenceOf(**Reached));
+  Key.text(essenceOf(**Reached, Options));
   return Key;
 }
 
