@@ -31,6 +31,7 @@ namespace cxo::rt {
 
 class Device;
 class HostCall;
+class Profiler;
 class VariableStore;
 struct Launch;
 
@@ -147,6 +148,8 @@ public:
   /// Hands over the pending fault, if there is one, and lets kernels run again.
   virtual std::optional<ErrorInfo> takeFault() = 0;
 
+  /// Whether its work now goes into a graph, to run later.
+  virtual bool isRecording() { return false; }
   /// The driver's stream. From then on the stream may have work that cxo does not know of.
   virtual void *native();
   /// A stream that shares this one's queue but not its faults. This one must outlive it.
@@ -273,6 +276,8 @@ public:
   const Properties Info;
   /// The device that was made before this one, or null.
   Device *Older = nullptr;
+  /// Null unless the process is being profiled.
+  Profiler *Profile = nullptr;
   /// Set once other devices' streams may use its memory.
   std::atomic<bool> SharesMemory = false;
 

@@ -1,6 +1,7 @@
 // What the buffers of all kinds ask of the runtime.
 #include "runtime/Access.h"
 #include "runtime/Memory.h"
+#include "runtime/Profiler.h"
 #include "runtime/Runtime.h"
 
 #include <cxo/growable_buffer.hpp>
@@ -104,15 +105,15 @@ void detail::fill_zero(stream &s, allocation memory, std::size_t bytes) {
   Stream &On = streamFor(s, memory);
   constexpr std::byte Zero = {};
   if (bytes)
-    On.fill(memory.data, {&Zero, 1}, bytes);
+    profiled(On, Activity::Fill, bytes, [&] { On.fill(memory.data, {&Zero, 1}, bytes); });
 }
 
 void detail::upload(stream &s, allocation to, std::size_t to_count, const void *from,
                     std::size_t from_count, std::size_t element_size) {
   Stream &On = streamFor(s, to);
   checkCounts(to_count, from_count);
-  if (to_count)
-    On.upload(to.data, from, to_count * element_size);
+  if (const std::size_t Size = to_count * element_size)
+    profiled(On, Activity::Upload, Size, [&] { On.upload(to.data, from, Size); });
 }
 
 void detail::download(stream &s, void *to, std::size_t to_count, allocation from,
@@ -120,8 +121,8 @@ void detail::download(stream &s, void *to, std::size_t to_count, allocation from
   Stream &On = streamFor(s, from);
   checkCounts(from_count, to_count);
   On.sync();
-  if (to_count)
-    On.download(to, from.data, to_count * element_size);
+  if (const std::size_t Size = to_count * element_size)
+    profiled(On, Activity::Download, Size, [&] { On.download(to, from.data, Size); });
 }
 
 } // namespace cxo

@@ -1,6 +1,7 @@
 // The checks of `cxo::copy` and `cxo::fill`.
 #include "runtime/Access.h"
 #include "runtime/Memory.h"
+#include "runtime/Profiler.h"
 #include "runtime/cpu/CpuDevice.h"
 
 #include <cxo/copy.hpp>
@@ -110,7 +111,7 @@ void detail::copy_region(stream &s, const region &from, const region &to,
   const bool ToHost = to.borrowed || OnCpu(Target);
   if (ToHost)
     On.sync();
-  On.copy(Work);
+  profiled(On, [&] { return activityOf(Work); }, [&] { On.copy(Work); });
   if (ToHost || from.borrowed || OnCpu(Source))
     On.wait();
   if (OnCpu(Target))
@@ -126,8 +127,10 @@ void detail::fill_region(stream &s, const region &to, const void *element,
     return;
   if (const auto Home = locate(to, element_size); Home && !Home->reachableFrom(On.Owner))
     refuseStream(*Home, On);
-  On.fill(const_cast<void *>(to.data), {static_cast<const std::byte *>(element), element_size},
-          to.cols);
+  profiled(On, Activity::Fill, to.cols * element_size, [&] {
+    On.fill(const_cast<void *>(to.data), {static_cast<const std::byte *>(element), element_size},
+            to.cols);
+  });
 }
 
 } // namespace cxo

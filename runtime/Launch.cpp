@@ -2,6 +2,7 @@
 // have passed. On the way to a launch they neither allocate nor lock.
 #include "runtime/Access.h"
 #include "runtime/Memory.h"
+#include "runtime/Profiler.h"
 #include "runtime/Variables.h"
 
 #include <cxo/launch.hpp>
@@ -210,7 +211,7 @@ void detail::launch_kernel(stream &s, const launch_plan &plan, void **arguments,
       proveChecks(Target.Info.IsGpu ? Kernel.GpuProofs : Kernel.CpuProofs, Shape, arguments);
   if (!Work.Code.Settled[plan.kernel->Index].load(std::memory_order_acquire))
     Target.variables().prepare(Work.Code, plan.kernel->Index);
-  On.launch(Work);
+  profiled(On, [&] { return activityOf(Work); }, [&] { On.launch(Work); });
 }
 
 unsigned detail::resident_blocks(device on, const kernel_descriptor *kernel, dim3 block,

@@ -1,7 +1,9 @@
 // Reports to a profiler through NVTX 3, which has no library: a profiler names its own in the
 // environment, and that fills in the program's tables of functions. NVIDIA's headers would do the
-// same, but the runtime builds without the toolkit.
+// same, but the runtime builds without the toolkit. cxo's own profiler is told directly.
 #include "runtime/Elf.h"
+#include "runtime/Profiler.h"
+#include "runtime/Runtime.h"
 
 #include <cxo/profile.hpp>
 
@@ -72,19 +74,27 @@ template <class Signature> Signature *find(Call Which) {
   return Attached ? reinterpret_cast<Signature *>(Modules[CoreModule].Slots[Which]) : nullptr;
 }
 
+void note(rt::HostNote::Kind Kind, const char *Name) {
+  if (rt::Profiler *Own = rt::profiler())
+    Own->note(Kind, Name);
+}
+
 } // namespace
 
 profile_range::profile_range(const char *name) noexcept {
+  note(rt::HostNote::Begin, name);
   if (auto *Push = find<int(const char *)>(RangePush))
     Push(name ? name : "");
 }
 
 profile_range::~profile_range() {
+  note(rt::HostNote::End, "");
   if (auto *Pop = find<int()>(RangePop))
     Pop();
 }
 
 void profile_mark(const char *name) noexcept {
+  note(rt::HostNote::Mark, name);
   if (auto *Note = find<void(const char *)>(Mark))
     Note(name ? name : "");
 }

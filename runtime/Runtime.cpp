@@ -9,6 +9,7 @@
 #include "runtime/Fault.h"
 #include "runtime/Memory.h"
 #include "runtime/PerThread.h"
+#include "runtime/Profiler.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/CudaDevice.h"
 
@@ -63,6 +64,7 @@ struct Runtime {
   BlockTable Blocks;
   ToldFaults Told;
   void *Schedulers = nullptr;
+  const std::unique_ptr<Profiler> Profile = Profiler::fromEnvironment();
 };
 
 Runtime &joinRuntime() {
@@ -93,11 +95,14 @@ Runtime &runtime() {
 void finishAtExit() {
   for (Device *Each = newestDevice(); Each; Each = Each->Older)
     Each->finish();
+  if (Profiler *Watching = profiler())
+    Watching->report();
 }
 
 /// Handlers run in reverse, so one that is added after a device was made runs before the driver's.
 std::unique_ptr<Device> watchExit(std::unique_ptr<Device> Made) {
   std::atexit(finishAtExit);
+  Made->Profile = profiler();
   Made->Older = runtime().Newest;
   runtime().Newest = Made.get();
   return Made;
@@ -168,6 +173,7 @@ unsigned gpuCount() {
 
 PerThread &perThread() { return runtime().OfThread(); }
 Device *newestDevice() { return runtime().Newest; }
+Profiler *profiler() { return runtime().Profile.get(); }
 BlockTable &blocks() { return runtime().Blocks; }
 ToldFaults &toldFaults() { return runtime().Told; }
 

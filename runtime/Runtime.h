@@ -17,6 +17,8 @@ unsigned gpuCount();
 /// Starts the list, through `Device::Older`, of the devices in use. Takes no lock.
 Device *newestDevice();
 
+/// Null unless the process is being profiled.
+Profiler *profiler();
 BlockTable &blocks();
 ToldFaults &toldFaults();
 /// What the first caller's `Make` returned. Programs with no lazy operations link none of its code.

@@ -1,5 +1,6 @@
 #include "runtime/async/Recording.h"
 
+#include "runtime/Profiler.h"
 #include "runtime/Variables.h"
 #include "runtime/async/Arguments.h"
 #include "runtime/async/Scheduler.h"
@@ -75,6 +76,7 @@ public:
     return Branch.native();
   }
 
+  bool isRecording() override { return true; }
   std::unique_ptr<Stream> lane() override { return Whole.lane(Owner); }
   std::optional<ErrorInfo> takeFault() override { return std::nullopt; }
 
@@ -156,14 +158,18 @@ void Recording::replay(Strand &On, Stream &Lane) {
   for (const auto &[Code, Index] : Unsettled)
     Owner->variables().prepare(*Code, Index);
   for (const HostRange &Each : Inputs)
-    Lane.copy({.To = Each.StandIn,
-               .From = On.stageUpload(*Owner, Each.Host, Each.Size),
-               .Width = Each.Size});
-  Backend->replay(Lane);
+    profiled(Lane, Activity::Upload, Each.Size, [&] {
+      Lane.copy({.To = Each.StandIn,
+                 .From = On.stageUpload(*Owner, Each.Host, Each.Size),
+                 .Width = Each.Size});
+    });
+  profiled(Lane, Activity::Replay, 0, [&] { Backend->replay(Lane); });
   for (const HostRange &Each : Outputs)
-    Lane.copy({.To = On.stageDownload(*Owner, Each.Host, Each.Size),
-               .From = Each.StandIn,
-               .Width = Each.Size});
+    profiled(Lane, Activity::Download, Each.Size, [&] {
+      Lane.copy({.To = On.stageDownload(*Owner, Each.Host, Each.Size),
+                 .From = Each.StandIn,
+                 .Width = Each.Size});
+    });
   On.Pending.ValuePending = !Outputs.empty();
 }
 

@@ -115,6 +115,11 @@ void CudaStream::depart() {
   });
 }
 
+bool CudaStream::isRecording() {
+  const CudaDevice::Scope Current(Gpu);
+  return capturing();
+}
+
 void *CudaStream::native() {
   Line->Exposed = true;
   return Handle;

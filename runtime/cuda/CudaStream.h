@@ -42,6 +42,7 @@ public:
   void await(const std::shared_ptr<Event> &Awaited) override;
   void wait() override;
   std::optional<ErrorInfo> takeFault() override;
+  bool isRecording() override;
   void *native() override;
   std::unique_ptr<Stream> lane() override;
   void close() noexcept override;
