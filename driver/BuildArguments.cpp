@@ -15,12 +15,19 @@ void BuildArguments::declare(OptionTable &Table) {
   Table.heading("Compilation");
   Table.list("--arch", "LIST", Archs,
              "sm_NN, sm_NNa, sm_NNf, native or cpu; by default native,cpu");
+  std::vector<std::string> ArchNames = {"native", "cpu"};
+  for (const GpuArch &Known : knownGpuArchs())
+    ArchNames.push_back(Known.name());
+  Table.offer(std::move(ArchNames));
   Table.flag("--release", Release, "Use the release profile, as by default");
   Table.flag("--debug", Options.Debug, "Use the debug profile");
   Table.number("--device-opt", Options.DeviceOpt, 0, 3, "Optimise kernels at level 0 to 3");
+  Table.offer({"0", "1", "2", "3"});
   Table.flag("--no-fmad", Options.NoFmad, "Never fuse a multiplication and an addition in kernels");
   Table.flag("--fast-math", Options.FastMath, "Let kernels trade accuracy for speed");
   Table.flag("--lineinfo", Options.LineInfo, "Give kernels line tables, for profilers");
+  Table.flag("--device-debug", Options.DeviceDebug,
+             "Leave kernels unoptimised, with their variables, for debuggers");
   Table.flag("--unchecked-indexing", Options.UncheckedIndexing, "Drop the slices' bounds checks");
   Table.flag("--remarks", Options.Remarks, "Say which bounds checks stay in loops");
 }

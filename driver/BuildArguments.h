@@ -15,6 +15,7 @@ public:
 
   /// Checks the options and opens the project. Then `Request` is complete.
   llvm::Expected<Project> open();
+  bool asksForRelease() const { return Release; }
 
   BuildRequest Request;
 

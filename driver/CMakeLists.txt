@@ -5,7 +5,8 @@ add_executable(cxo ${sources})
 set_target_properties(cxo PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 target_compile_definitions(cxo PRIVATE CXO_VERSION="${PROJECT_VERSION}")
 target_include_directories(cxo PRIVATE .)
-target_link_libraries(cxo PRIVATE cxo_compiler cxo_doctor cxo_project CLI11::CLI11)
+target_link_libraries(cxo
+  PRIVATE cxo_compiler cxo_doctor cxo_format cxo_page cxo_project CLI11::CLI11)
 
 # CLI11 is large, and its speed does not matter.
 set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -2,6 +2,7 @@
 
 #include "support/Console.h"
 #include "support/Error.h"
+#include "support/Message.h"
 #include "support/Suggest.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -15,12 +16,20 @@ using namespace llvm;
 
 namespace cxo {
 
+void OptionTable::note(StringRef Names, const char *Placeholder, const char *Help) {
+  SmallVector<StringRef, 2> Each;
+  Names.split(Each, ',');
+  Declared.push_back({{Each.begin(), Each.end()}, Placeholder, Help, {}});
+}
+
 void OptionTable::flag(const char *Names, bool &Value, const char *Help) {
+  note(Names, "", Help);
   App.add_flag(Names, Value, Help)->group(Heading);
 }
 
 void OptionTable::text(const char *Names, const char *Placeholder, std::string &Value,
                        const char *Help) {
+  note(Names, Placeholder, Help);
   App.add_option(Names, Value, Help)->type_name(Placeholder)->group(Heading);
 }
 
@@ -34,7 +43,21 @@ void OptionTable::list(const char *Names, const char *Placeholder, std::vector<s
     }
     return true;
   };
+  note(Names, Placeholder, Help);
   App.add_option(Names, Store, Help)->type_name(Placeholder)->take_all()->group(Heading);
+}
+
+static CLI::callback_t storeIn(std::vector<std::string> &Values) {
+  return [&Values](const CLI::results_t &Given) {
+    Values = Given;
+    return true;
+  };
+}
+
+void OptionTable::repeated(const char *Names, const char *Placeholder,
+                           std::vector<std::string> &Values, const char *Help) {
+  note(Names, Placeholder, Help);
+  App.add_option(Names, storeIn(Values), Help)->type_name(Placeholder)->take_all()->group(Heading);
 }
 
 void OptionTable::number(const char *Names, std::optional<int> &Value, int Lowest, int Highest,
@@ -49,12 +72,24 @@ void OptionTable::number(const char *Names, std::optional<int> &Value, int Lowes
     Value = Number;
     return true;
   };
+  note(Names, "N", Help);
   App.add_option(Names, Store, Help)->type_name("N")->take_last()->group(Heading);
 }
 
 void OptionTable::positional(const char *Name, std::string &Value, bool Required,
                              const char *Help) {
+  note(Name, "", Help);
   App.add_option(Name, Value, Help)->type_name("")->required(Required);
+}
+
+void OptionTable::positionals(const char *Name, std::vector<std::string> &Values,
+                              const char *Help) {
+  note(Name, "", Help);
+  App.add_option(Name, storeIn(Values), Help)
+      ->type_name("")
+      ->expected(-1)
+      ->take_all()
+      ->allow_extra_args();
 }
 
 void OptionTable::trailing(std::vector<std::string> &Values, const char *Help) {
@@ -79,7 +114,7 @@ static void printOverview(ArrayRef<SubcommandPtr> Subcommands, raw_ostream &Stre
             "Usage: cxo SUBCOMMAND [OPTIONS]\n\nSubcommands:\n";
   for (const SubcommandPtr &Next : Subcommands)
     Row(Next->Name, Next->Summary);
-  Row("c++", "Compile and link with Clang's own options");
+  Row("c++", CompilerSummary);
   Stream << "\nStart with 'cxo run vecadd'. 'cxo help SUBCOMMAND' shows the options, and "
             "'cxo --version' the version.\n";
 }
@@ -101,12 +136,44 @@ static Error unexpected(const CLI::App &App, const std::string &Word, bool Takes
   return usageError("unknown option '" + Word + "'" + Help + PassOn);
 }
 
+namespace {
+
+/// What every subcommand takes.
+struct CommonOptions {
+  explicit CommonOptions(OptionTable &Table) {
+    Table.flag("-q,--quiet", Quiet, "Show no progress");
+    Table.text("--message-format", "FORMAT", Format, "Write diagnostics as text or json");
+    Table.offer({"text", "json"});
+  }
+
+  Error apply() const {
+    setQuiet(Quiet);
+    // The compilers that we start read it too.
+    if (!Format.empty())
+      ::setenv(MessageFormatVariable, Format.c_str(), 1);
+    return checkMessageFormat();
+  }
+
+  bool Quiet = false;
+  std::string Format;
+};
+
+} // namespace
+
+std::vector<DeclaredOption> optionsOf(Subcommand &Chosen) {
+  CLI::App App;
+  OptionTable Table(App);
+  CommonOptions Common(Table); // NOLINT(misc-const-correctness): the table refers to it
+  Chosen.declare(Table);
+  Table.Declared.push_back({{"--help"}, "", "Show this help", {}});
+  return std::move(Table.Declared);
+}
+
 static Error parseAndRun(Subcommand &Chosen, ArrayRef<std::string> Args) {
   CLI::App App(Chosen.Summary, std::string("cxo ") + Chosen.Name);
   App.formatter(makeFormatter())->allow_extras()->set_help_flag("-h,--help", "Show this help");
   OptionTable Table(App);
-  bool Quiet = false;
-  Table.flag("-q,--quiet", Quiet, "Show no progress");
+  CommonOptions Common(Table); // NOLINT(misc-const-correctness): parsing changes it
   Chosen.declare(Table);
 
   if (const auto *Dashes = find(Args, "--"); Table.Trailing && Dashes != Args.end()) {
@@ -122,10 +189,11 @@ static Error parseAndRun(Subcommand &Chosen, ArrayRef<std::string> Args) {
     if (App.remaining_size() == 0)
       return usageError(Wrong.what() + ("\nhelp: see '" + App.get_name() + " --help'"));
   }
+  if (Error Failure = Common.apply())
+    return Failure;
   for (const std::string &Word : App.remaining())
     if (Word != "--")
       return unexpected(App, Word, Table.Trailing);
-  setQuiet(Quiet);
   return Chosen.run();
 }
 
@@ -137,6 +205,10 @@ Error dispatch(ArrayRef<SubcommandPtr> Subcommands, ArrayRef<std::string> Args) 
   const std::string &Name = Args.front();
   if (Name == "--version" || Name == "-V") {
     outs() << "cxo " CXO_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+    return Error::success();
+  }
+  if (Name == "--complete") {
+    complete(Subcommands, Args.drop_front());
     return Error::success();
   }
   if (Name == "help" || Name == "--help" || Name == "-h") {

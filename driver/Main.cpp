@@ -38,9 +38,10 @@ int main(int Argc, char **Argv) {
   if (Args == std::vector<std::string>{"help", "c++"})
     return runCompilerDriver({"--help"});
 
-  const SubcommandPtr Subcommands[] = {makeNew(),      makeBuild(),    makeRun(),     makeTest(),
-                                       makeSanitize(), makePipeline(), makeInspect(), makeList(),
-                                       makeClean(),    makeDoctor(),   makeSetup()};
+  const SubcommandPtr Subcommands[] = {makeNew(),      makeBuild(), makeRun(),     makeTest(),
+                                       makeSanitize(), makeDebug(), makeProfile(), makePipeline(),
+                                       makeInspect(),  makeFmt(),   makeList(),    makeClean(),
+                                       makeDoctor(),   makeSetup()};
   llvm::Error Outcome = dispatch(Subcommands, Args);
   return reportError(joinErrors(std::move(Outcome), flushResults()));
 }

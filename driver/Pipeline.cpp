@@ -1,6 +1,7 @@
 // `cxo pipeline`.
 #include "BuildArguments.h"
 #include "Watch.h"
+#include "page/Page.h"
 #include "support/Console.h"
 #include "support/Diff.h"
 #include "support/Error.h"
@@ -115,9 +116,11 @@ public:
   void declare(OptionTable &Table) override {
     Table.list("--stage", "LIST", Printer.Stages,
                "Only these of parse, extract, lower, optimize, ptx, cubin and object");
+    Table.offer({StageNames.begin(), StageNames.end()});
     Table.text("--kernel", "NAME", Printer.OnlyKernel, KernelHelp);
     Table.text("--out", "DIR", Folder, "Save what each stage made in DIR, and do not print it");
     Table.flag("--passes", Printer.WantsPasses, "Show what each pass changed");
+    Table.flag("--html", Html, "Write one page with source, IR and PTX side by side");
     Arguments.declare(Table);
   }
 
@@ -126,9 +129,13 @@ public:
     for (const std::string &Stage : Printer.Stages)
       if (!is_contained(Known, Stage))
         return usageError("unknown stage '" + Stage + "'" + suggest(Stage, Known, "the stages"));
+    if (Html && (Printer.WantsPasses || !Printer.Stages.empty()))
+      return usageError("'--html' takes neither '--stage' nor '--passes'");
     Expected<Project> Opened = Arguments.open();
     if (!Opened)
       return Opened.takeError();
+    if (Html)
+      return writePage(*Opened);
     if (!Folder.empty()) {
       if (Error Failure = makeFolders(Folder))
         return Failure;
@@ -145,9 +152,27 @@ public:
   }
 
 private:
+  Error writePage(const Project &Opened) {
+    PageWriter Writer;
+    Writer.OnlyKernel = Printer.OnlyKernel;
+    Arguments.Request.Options.LineInfo = true;
+    if (Error Failure = watchBuild(Opened, Arguments.Request.Options, Writer))
+      return Failure;
+    const std::string &Name = Opened.ChosenTarget.empty() ? Opened.own().Name : Opened.ChosenTarget;
+    Expected<std::string> Page = Writer.render(Name);
+    if (!Page)
+      return Page.takeError();
+    const std::string Path = joinPath(Folder, Name + ".pipeline.html");
+    if (Error Failure = writeFile(Path, *Page))
+      return Failure;
+    outs() << Path << '\n';
+    return Error::success();
+  }
+
   BuildArguments Arguments;
   StagePrinter Printer;
   std::string Folder;
+  bool Html = false;
 };
 
 } // namespace

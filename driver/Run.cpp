@@ -1,7 +1,5 @@
 // `cxo run`.
-#include "BuildArguments.h"
-#include "support/Console.h"
-#include "support/Process.h"
+#include "ProgramArguments.h"
 
 using namespace llvm;
 
@@ -13,31 +11,17 @@ public:
   RunCommand() : Subcommand("run", "Build a program and run it") {}
 
   void declare(OptionTable &Table) override {
-    Table.trailing(Command, "Arguments after '--' go to the program.");
-    Arguments.declareWithJobs(Table);
+    Arguments.declare(Table, "Arguments after '--' go to the program.");
   }
 
   Error run() override {
-    Expected<Project> Opened = Arguments.open();
-    if (!Opened)
-      return Opened.takeError();
-    Expected<const Target *> Program = chooseProgram(*Opened);
-    if (!Program)
-      return Program.takeError();
-    Expected<BuildResult> Built = build(*Opened, *Program, Arguments.Request);
-    if (!Built)
-      return Built.takeError();
-
-    Command.insert(Command.begin(), (*Program)->Name);
-    printStatus("Running", quoteCommand(Command));
-    Command.front() = Built->Products.front();
-    // The lock lasts until the program is loaded, so no other build can swap it first.
-    return replaceProcess(Command);
+    if (Error Failure = Arguments.open())
+      return Failure;
+    return Arguments.buildAndBecome({}, "Running");
   }
 
 private:
-  BuildArguments Arguments;
-  std::vector<std::string> Command;
+  ProgramArguments Arguments;
 };
 
 } // namespace

@@ -1,5 +1,5 @@
 // `cxo test`.
-#include "BuildArguments.h"
+#include "ProgramArguments.h"
 #include "support/Console.h"
 #include "support/Error.h"
 #include "support/File.h"
@@ -65,14 +65,18 @@ public:
   TestCommand() : Subcommand("test", "Build a project's tests and run them") {}
 
   void declare(OptionTable &Table) override {
-    Table.text("--filter", "TEXT", Filter, "Only the tests whose names hold TEXT");
+    Table.repeated("--filter", "TEXT", Filters, "Only the tests whose names hold TEXT");
+    Table.repeated("--skip", "TEXT", Skips, "Leave out the tests whose names hold TEXT");
     Table.text("--junit", "FILE", Junit, "Write a JUnit report");
     Table.flag("--show-output", ShowOutput, "Show what every test prints, not only failed ones");
     Table.trailing(TestArguments, "Arguments after '--' go to each test.");
+    Device.declare(Table);
     Arguments.declareWithJobs(Table);
   }
 
   Error run() override {
+    if (Error Failure = Device.apply())
+      return Failure;
     Expected<Project> Opened = Arguments.open();
     if (!Opened)
       return Opened.takeError();
@@ -115,10 +119,16 @@ private:
     if (Tests.empty())
       return failure("'" + Opened.own().Name + "' has no tests\n" +
                      "help: add a program as tests/NAME.cpp, or list [[test]] in cxo.toml");
+    const auto Holds = [](const Target *Test, ArrayRef<std::string> Texts) {
+      return any_of(Texts, [&](StringRef Text) { return StringRef(Test->Name).contains(Text); });
+    };
     llvm::erase_if(Tests,
-                   [&](const Target *Next) { return !StringRef(Next->Name).contains(Filter); });
+                   [&](const Target *Next) { return !Filters.empty() && !Holds(Next, Filters); });
     if (Tests.empty())
-      return failure("no test's name holds '" + Filter + "'");
+      return failure("no test's name holds '" + join(Filters, "' or '") + "'");
+    llvm::erase_if(Tests, [&](const Target *Next) { return Holds(Next, Skips); });
+    if (Tests.empty())
+      return failure("'--skip' leaves no test to run");
     return Tests;
   }
 
@@ -155,8 +165,9 @@ private:
   }
 
   BuildArguments Arguments;
-  std::string Filter, Junit;
-  std::vector<std::string> TestArguments;
+  DeviceArgument Device;
+  std::string Junit;
+  std::vector<std::string> Filters, Skips, TestArguments;
   bool ShowOutput = false;
 };
 

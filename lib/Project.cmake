@@ -11,3 +11,10 @@ target_link_libraries(cxo_project PUBLIC cxo_toolchain PRIVATE tomlplusplus::tom
 
 cxo_add_library(cxo_doctor doctor)
 target_link_libraries(cxo_doctor PUBLIC cxo_project)
+
+cxo_add_library(cxo_format format)
+target_link_libraries(cxo_format PUBLIC cxo_support PRIVATE cxo_clang)
+
+cxo_add_library(cxo_page page)
+target_include_directories(cxo_page PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(cxo_page PUBLIC cxo_support)

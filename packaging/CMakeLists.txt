@@ -31,6 +31,9 @@ install(DIRECTORY ../examples DESTINATION share/cxo
 install(FILES ../README.md ../LICENSE ../CONTRIBUTING.md DESTINATION share/doc/cxo)
 install(FILES ../LICENSE DESTINATION share/doc/cxo RENAME copyright)
 install(DIRECTORY ../docs DESTINATION share/doc/cxo)
+install(FILES completions/cxo.bash DESTINATION share/bash-completion/completions RENAME cxo)
+install(FILES completions/_cxo DESTINATION share/zsh/vendor-completions)
+install(FILES completions/cxo.fish DESTINATION share/fish/vendor_completions.d)
 
 set(CPACK_GENERATOR DEB TXZ)
 set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}/packages")

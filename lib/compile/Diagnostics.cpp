@@ -1,5 +1,6 @@
 #include "compile/Diagnostics.h"
 
+#include "compile/JsonDiagnostics.h"
 #include "support/Path.h"
 
 #include "clang/Basic/Diagnostic.h"
@@ -61,6 +62,7 @@ bool reportAtLink(const DiagnosticsEngine &Driver, ArrayRef<Diagnostic> Found) {
   DiagnosticOptions Options = Driver.getDiagnosticOptions();
   TextDiagnosticPrinter Printer(llvm::errs(), Options);
   DiagnosticsEngine Engine(DiagnosticIDs::create(), Options, &Printer, /*ShouldOwnClient=*/false);
+  useMessageFormat(Engine, llvm::errs());
   Engine.setIgnoreAllWarnings(Driver.getIgnoreAllWarnings());
   Engine.setWarningsAsErrors(Driver.getWarningsAsErrors());
   FileManager Files({});

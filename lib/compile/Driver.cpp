@@ -6,12 +6,15 @@
 #include "compile/ForeignInputs.h"
 #include "compile/Frontend.h"
 #include "compile/Heap.h"
+#include "compile/JsonDiagnostics.h"
 #include "compile/Linker.h"
 #include "ir/Host.h"
 #include "ir/LlvmPasses.h"
 #include "pipeline/Pipeline.h"
 #include "support/Console.h"
 #include "support/Error.h"
+#include "support/Message.h"
+#include "support/Path.h"
 #include "support/Timings.h"
 #include "toolchain/Toolchain.h"
 
@@ -113,7 +116,7 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   Expected<OwnFlags> Own = takeOwnFlags(Args);
   if (!Own)
     return reportError(Own.takeError());
-  if (Error Failure = cache::checkSettings())
+  if (Error Failure = joinErrors(cache::checkSettings(), checkMessageFormat()))
     return reportError(std::move(Failure));
   std::unique_ptr<Timings> Times;
   if (Error Failure = Own->Timings ? Timings::start().moveInto(Times) : Error::success())
@@ -123,11 +126,16 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   if (any_of(Args, [](StringRef Arg) { return Arg.starts_with("-fmodule-"); }))
     Args.insert(Args.begin() + 2, "-std=gnu++20");
 
+  // A flag of the user's comes later, and wins.
+  if (!environment("NO_COLOR").empty())
+    Args.insert(Args.begin() + 2, "-fno-color-diagnostics");
+
   initialiseLlvm();
   const std::unique_ptr<clang::DiagnosticOptions> Style = clang::CreateAndPopulateDiagOpts(Args);
   clang::TextDiagnosticPrinter Printer(errs(), *Style);
   clang::DiagnosticsEngine Engine(clang::DiagnosticIDs::create(), *Style, &Printer,
                                   /*ShouldOwnClient=*/false);
+  useMessageFormat(Engine, errs());
   ProcessWarningOptions(Engine, *Style, *vfs::getRealFileSystem(), /*ReportDiags=*/false);
   clang::driver::Driver Planner(Clang, host::Triple, Engine, "cxo c++");
   ForeignInputs Foreign;

@@ -6,6 +6,7 @@
 #include "compile/Diagnostics.h"
 #include "compile/FileKernels.h"
 #include "compile/Hooks.h"
+#include "compile/JsonDiagnostics.h"
 #include "compile/Preamble.h"
 #include "compile/WatchedFiles.h"
 #include "ir/LlvmPasses.h"
@@ -53,6 +54,7 @@ std::unique_ptr<CompilerInstance> makeCompiler(ArrayRef<std::string> Args,
   auto Compiler = std::make_unique<CompilerInstance>(std::move(Invocation));
   Compiler->createVirtualFileSystem(std::move(Files), &Early);
   Compiler->createDiagnostics();
+  useMessageFormat(Compiler->getDiagnostics(), llvm::errs());
   Early.FlushDiagnostics(Compiler->getDiagnostics());
   return Valid ? std::move(Compiler) : nullptr;
 }

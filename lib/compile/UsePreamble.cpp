@@ -1,5 +1,6 @@
 // Loads a saved preamble, and restores what Clang's precompiled headers lose: the dependency file's
 // entries, the spelling of paths, the lines of the `#include`s, and warnings that are still due.
+#include "compile/JsonDiagnostics.h"
 #include "compile/Preamble.h"
 #include "compile/WatchedFiles.h"
 #include "support/Trace.h"
@@ -112,6 +113,7 @@ public:
 
   void setUp(WatchedFiles &Files, raw_ostream &Messages) {
     Compiler.getDiagnostics().setClient(new Printer(Messages, Compiler));
+    useMessageFormat(Compiler.getDiagnostics(), Messages);
     Compiler.setVerboseOutputStream(Messages);
     Files.Seen.add(Saved.Inputs);
     Files.provide(AstPath, Saved.Ast);

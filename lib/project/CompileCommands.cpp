@@ -19,7 +19,7 @@ static constexpr StringLiteral DatabaseName = "compile_commands.json";
 
 static bool isUnknownToClang(StringRef Flag) {
   return is_contained({"--offload-arch", "--device-opt", "--no-fmad", "--fast-math", "--lineinfo",
-                       "--unchecked-indexing", "--remarks", "--device-sanitize"},
+                       "--unchecked-indexing", "--remarks", "--device-sanitize", "--device-debug"},
                       Flag.split('=').first);
 }
 

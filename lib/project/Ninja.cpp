@@ -2,6 +2,7 @@
 
 #include "support/Console.h"
 #include "support/Error.h"
+#include "support/Message.h"
 #include "support/Path.h"
 #include "support/Process.h"
 #include "support/Text.h"
@@ -140,7 +141,8 @@ public:
     } else if (Was != AtCommand && !Line.starts_with("ninja: no work to do") &&
                !Line.starts_with("ninja: build stopped: subcommand") &&
                !Line.starts_with("ninja: build stopped: interrupted")) {
-      errs() << (Line + "\n").str();
+      const bool Wraps = wantsJsonMessages() && !Message::isJsonLine(Line);
+      errs() << (Wraps ? Message("output", Line).asJsonLine() : (Line + "\n").str());
     }
     showProgress("Building", Progress);
   }

@@ -41,6 +41,7 @@ Words deviceFlags(const Profile &Chosen, const BuildOptions &Options, const Arch
        {std::pair(Options.NoFmad || !Chosen.Fmad, "--no-fmad"),
         {Options.FastMath || Chosen.FastMath, "--fast-math"},
         {Options.LineInfo || Chosen.LineInfo, "--lineinfo"},
+        {Options.DeviceDebug, "--device-debug"},
         {Options.UncheckedIndexing || Chosen.UncheckedIndexing, "--unchecked-indexing"},
         {Options.Remarks, "--remarks"},
         {Options.Sanitize, "--device-sanitize"}})

@@ -16,6 +16,7 @@ struct BuildOptions {
   bool NoFmad = false;
   bool FastMath = false;
   bool LineInfo = false;
+  bool DeviceDebug = false;
   bool UncheckedIndexing = false;
   bool Remarks = false;
   bool Sanitize = false;

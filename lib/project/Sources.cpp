@@ -1,5 +1,6 @@
 #include "project/Sources.h"
 
+#include "project/Project.h"
 #include "support/Error.h"
 #include "support/File.h"
 #include "support/Path.h"
@@ -92,6 +93,11 @@ bool isSourceName(StringRef Path) {
   return is_contained({".cpp", ".cc", ".cxx", ".c++", ".c", ".cu"}, sys::path::extension(Path));
 }
 
+bool isHeaderName(StringRef Path) {
+  return is_contained({".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".cuh"},
+                      sys::path::extension(Path));
+}
+
 Expected<std::vector<std::string>> matchSources(StringRef Folder, StringRef Pattern) {
   SmallVector<StringRef> Components;
   SplitString(Pattern, Components, "/");
@@ -140,6 +146,36 @@ Expected<std::vector<Target>> findDefaultTests(const Package &Owner) {
   for (const std::string &File : *Files)
     Tests.push_back({("test-" + sys::path::stem(File)).str(), TargetKind::Test, {File}, {}, {}});
   return Tests;
+}
+
+Expected<std::vector<std::string>> findOwnCode(const Package &Owner, StringRef OnlyTarget) {
+  Paths Candidates, Folders(Owner.Common.Include.begin(), Owner.Common.Include.end());
+  for (const Target &Next : Owner.Targets) {
+    if (!OnlyTarget.empty() && Next.Name != OnlyTarget)
+      continue;
+    Folders.insert(Next.Own.Include.begin(), Next.Own.Include.end());
+    for (const std::string &Source : Next.Sources) {
+      Candidates.insert(Source);
+      Folders.insert(sys::path::parent_path(Source).str());
+    }
+  }
+  const auto IsOwn = [&](const std::string &Path) {
+    const std::string Real = realPath(absolutePath(Path, Owner.Folder));
+    return findProjectFolder(Real) == Owner.Folder &&
+           !Real.starts_with(joinPath(Owner.Folder, "target") + "/");
+  };
+  std::erase_if(Folders, [&](const std::string &Folder) { return !IsOwn(Folder); });
+  for (const StringRef Component : {"**", "*"})
+    if (Error Failure = Matcher(Owner.Folder).step(Folders, Component).moveInto(Folders))
+      return Failure;
+  for (const std::string &Entry : Folders)
+    if (isHeaderName(Entry) && sys::fs::is_regular_file(absolutePath(Entry, Owner.Folder)))
+      Candidates.insert(Entry);
+
+  std::vector<std::string> Files;
+  for (const std::string &Path : make_filter_range(Candidates, IsOwn))
+    Files.push_back(realPath(absolutePath(Path, Owner.Folder)));
+  return Files;
 }
 
 } // namespace cxo

@@ -87,6 +87,66 @@ cxo::task<> run() {
 int main() { run().sync(); }
 )";
 
+static constexpr StringLiteral TestSource =
+    R"(// `cxo test` runs each program in this folder. Status 0 is a pass, and 77 a skip.
+#include <cxo/cxo.hpp>
+
+#include <cstdio>
+#include <vector>
+
+[[cxo::kernel]] void twice(cxo::disjoint_slice<int> numbers) {
+  if (int *each = numbers.get(cxo::thread::index_1d()))
+    *each *= 2;
+}
+
+int main() {
+  cxo::stream stream;
+  auto numbers = cxo::buffer<int>::from_host(stream, {1, 2, 3});
+  cxo::launch<twice>(stream, cxo::launch_config::for_elements(numbers.size()), numbers);
+  if (numbers.to_vector(stream) != std::vector{2, 4, 6}) {
+    std::puts("twice gave the wrong numbers");
+    return 1;
+  }
+}
+)";
+
+static constexpr StringLiteral Workflow =
+    R"(# Tests kernels on the CPU device and compiles them for a GPU, so the runner needs none.
+# Set the repository's variable CXO_TARBALL_URL to the address of cxo's tarball.
+name: CI
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install cxo
+        shell: bash
+        env:
+          URL: ${{ vars.CXO_TARBALL_URL }}
+        run: |
+          : "${URL:?set the variable CXO_TARBALL_URL in the settings of this repository}"
+          sudo apt-get update && sudo apt-get install -y g++ ninja-build pkg-config python3-pip
+          curl --fail --location --output "$RUNNER_TEMP/cxo.tar" "$URL"
+          mkdir "$RUNNER_TEMP/cxo"
+          tar -xf "$RUNNER_TEMP/cxo.tar" -C "$RUNNER_TEMP/cxo" --strip-components=1
+          echo "$RUNNER_TEMP/cxo/bin" >> "$GITHUB_PATH"
+      - run: cxo fmt --check
+      - run: cxo test --arch cpu --device cpu --junit target/junit.xml
+      - run: cxo setup
+      - run: cxo build --tests --arch sm_90
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: junit
+          path: target/junit.xml
+)";
+
 static std::string manifestFor(StringRef Name) {
   std::string Text = "[package]\nname = \"";
   for (char C : Name) {
@@ -110,7 +170,9 @@ Error createProject(StringRef Folder, ProjectKind Kind) {
 
   const std::pair<StringRef, std::string> Files[] = {
       {"src/main.cpp", (Kind == ProjectKind::Async ? AsyncSource : MainSource).str()},
-      {".gitignore", "/target/\n/compile_commands.json\n/.cache/\n"},
+      {"tests/example.cpp", TestSource.str()},
+      {".github/workflows/ci.yml", Workflow.str()},
+      {".gitignore", "/target/\n/compile_commands.json\n/.cache/\n*.pipeline.html\n*.trace.json\n"},
       {ManifestName, manifestFor(Name)}};
   for (const auto &[File, Content] : Files) {
     Error Failure = writeFile(joinPath(Folder, File), Content);
@@ -118,7 +180,8 @@ Error createProject(StringRef Folder, ProjectKind Kind) {
       continue;
     for (const auto &Written : Files)
       ::unlink(joinPath(Folder, Written.first).c_str());
-    ::rmdir(joinPath(Folder, "src").c_str());
+    for (const char *Made : {"src", "tests", ".github/workflows", ".github"})
+      ::rmdir(joinPath(Folder, Made).c_str());
     if (!Existed)
       ::rmdir(Full.c_str());
     return Failure;

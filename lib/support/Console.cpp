@@ -1,7 +1,11 @@
 #include "support/Console.h"
 
+#include "support/Message.h"
+#include "support/Path.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
+#include "llvm/Support/Regex.h"
 
 #include <cstdlib>
 #include <utility>
@@ -30,7 +34,7 @@ void printBold(raw_ostream &Stream, raw_ostream::Colors Color, const Twine &Text
 
 void setQuiet(bool Quiet) { QuietStatus = Quiet; }
 
-bool isQuiet() { return QuietStatus; }
+bool isQuiet() { return QuietStatus || wantsJsonMessages(); }
 
 static void printVerb(StringRef Verb, raw_ostream::Colors Color) {
   constexpr size_t VerbWidth = 12;
@@ -39,7 +43,7 @@ static void printVerb(StringRef Verb, raw_ostream::Colors Color) {
 }
 
 void printStatus(StringRef Verb, const Twine &Detail, raw_ostream::Colors Color) {
-  if (QuietStatus)
+  if (isQuiet())
     return;
   clearProgress();
   printVerb(Verb, Color);
@@ -47,7 +51,7 @@ void printStatus(StringRef Verb, const Twine &Detail, raw_ostream::Colors Color)
 }
 
 void showProgress(StringRef Verb, const Twine &Detail) {
-  if (QuietStatus || !errs().has_colors())
+  if (isQuiet() || !errs().has_colors())
     return;
   clearProgress();
   printVerb(Verb, raw_ostream::CYAN);
@@ -61,8 +65,34 @@ void clearProgress() {
     errs() << "\r\x1b[K";
 }
 
+static void printAsJson(StringRef Level, StringRef Text) {
+  std::vector<Message> Messages;
+  for (StringRef Line : split(Text.rtrim('\n'), '\n')) {
+    if (Messages.empty())
+      Messages.emplace_back(Level, Line);
+    else if (Line.starts_with("help: ") || Line.starts_with("note: "))
+      Messages.emplace_back(Line.split(": ").first, Line.split(": ").second);
+    else
+      Messages.back().Text += ("\n" + Line).str();
+  }
+  // A message about a manifest starts with its place, and goes on to quote that line.
+  Message &First = Messages.front();
+  const std::string Whole = First.Text;
+  if (SmallVector<StringRef, 5> Parts;
+      Regex("^([^']*):([0-9]+):([0-9]+): (.*)$").match(Whole, &Parts)) {
+    First.File = absolutePath(Parts[1]);
+    to_integer(Parts[2], First.Line, 10);
+    to_integer(Parts[3], First.Column, 10);
+    First.Text = Parts[4].split('\n').first;
+  }
+  for (const Message &Each : Messages)
+    errs() << Each.asJsonLine();
+}
+
 static void printMessage(StringRef Label, raw_ostream::Colors Color, StringRef Message) {
   outs().flush();
+  if (wantsJsonMessages())
+    return printAsJson(Label, Message);
   clearProgress();
   printBold(errs(), Color, Label + ": ");
   for (StringRef Line : split(Message.rtrim('\n'), '\n')) {

@@ -192,16 +192,32 @@ Expected<std::string> libdevice() {
   return failure("cannot find libdevice, NVIDIA's math library for kernels" + HowToGetCuda);
 }
 
+static Expected<std::string> toolkitProgram(const char *Variable, StringRef Name, StringRef Does,
+                                            StringRef Otherwise) {
+  if (!environment(Variable).empty())
+    return overriddenProgram(Variable);
+  if (std::optional<std::string> Path = onPath(Name))
+    return *Path;
+  if (std::optional<std::string> Path = installedPart(joinPath("bin", Name)))
+    return *Path;
+  return failure("cannot find '" + Name + "', which " + Does + " kernels on a GPU\n" +
+                 "help: install the CUDA Toolkit, or " + Otherwise);
+}
+
 Expected<std::string> computeSanitizer() {
-  if (!environment("CXO_COMPUTE_SANITIZER").empty())
-    return overriddenProgram("CXO_COMPUTE_SANITIZER");
-  if (std::optional<std::string> Path = onPath("compute-sanitizer"))
-    return *Path;
-  if (std::optional<std::string> Path = installedPart("bin/compute-sanitizer"))
-    return *Path;
-  return failure(
-      "cannot find 'compute-sanitizer', which checks kernels on a GPU\n"
-      "help: install the CUDA Toolkit, or set CXO_DEVICE=cpu to check on the CPU device");
+  return toolkitProgram("CXO_COMPUTE_SANITIZER", "compute-sanitizer", "checks",
+                        "set CXO_DEVICE=cpu to check on the CPU device");
+}
+
+Expected<std::string> gdb() { return systemProgram("CXO_GDB", "gdb", "gdb"); }
+
+Expected<std::string> cudaGdb() {
+  return toolkitProgram("CXO_CUDA_GDB", "cuda-gdb", "debugs",
+                        "add '--device cpu' to debug on the CPU device");
+}
+
+Expected<std::string> nsightCompute() {
+  return toolkitProgram("CXO_NCU", "ncu", "profiles", "leave '--ncu' out for cxo's own report");
 }
 
 Expected<std::string> archiver() { return llvmProgram("llvm-ar"); }
