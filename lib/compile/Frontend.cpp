@@ -162,6 +162,9 @@ private:
     CodeGenOptions &CodeGen = Compiler->getCodeGenOpts();
     CodeGen.ClearASTBeforeBackend = false;
     CodeGen.DisableLLVMPasses = false;
+    // It describes variables in a form that only the optimiser can use.
+    if (Job.Options.Debug)
+      CodeGen.setAssignmentTrackingMode(CodeGenOptions::AssignmentTrackingOpts::Disabled);
     const bool AddsLines = CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
     if (AddsLines)
       CodeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);

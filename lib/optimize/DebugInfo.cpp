@@ -168,7 +168,7 @@ void copyAddress(DbgVariableRecord &Record) {
   Record.eraseFromParent();
 }
 
-void copyVariablesToStack(Function &F, const FileSet &Libraries) {
+void copyVariablesToStack(Function &F, const FileSet &Libraries, bool Gpu) {
   MapVector<DebugVariableAggregate, SmallVector<DbgVariableRecord *>> Variables;
   for (Instruction &I : instructions(F))
     for (DbgVariableRecord &Record : recordsAt(I))
@@ -180,13 +180,15 @@ void copyVariablesToStack(Function &F, const FileSet &Libraries) {
                           !First.isKillLocation();
     if (Declared && isa<AllocaInst>(First.getAddress()))
       continue;
-    if (Libraries.contains(Variable.getVariable()->getFile()))
+    const bool Own = !Libraries.contains(Variable.getVariable()->getFile());
+    if (Own && Declared && First.getExpression()->getNumElements() == 0)
+      copyAddress(*Records.front());
+    else if (Own && all_of(make_pointee_range(Records), isPlainValue))
+      copyValues(Records);
+    // cuda-gdb takes a part's value for its address, and would show nonsense.
+    else if (!Own || Gpu)
       for (DbgVariableRecord *Record : Records)
         Record->eraseFromParent();
-    else if (Declared && First.getExpression()->getNumElements() == 0)
-      copyAddress(*Records.front());
-    else if (all_of(make_pointee_range(Records), isPlainValue))
-      copyValues(Records);
   }
 }
 
@@ -271,7 +273,7 @@ void prepareForDebugger(Module &M, const Unit &U) {
       continue;
     if (!U.Device.Gpu && !Libraries.contains(F.getSubprogram()->getFile()))
       addCoordinates(F, Dim3);
-    copyVariablesToStack(F, Libraries);
+    copyVariablesToStack(F, Libraries, U.Device.Gpu.has_value());
     if (U.Device.Gpu || F.hasFnAttribute(Attribute::AlwaysInline))
       continue;
     // The host's code generator takes over, at the host's level.
@@ -280,6 +282,9 @@ void prepareForDebugger(Module &M, const Unit &U) {
     F.addFnAttr("frame-pointer", "all");
   }
   trimUnits(M);
+  // `cxo debug` sets a breakpoint on it.
+  if (Function *Fault = M.getFunction("__cxo_fault_on_gpu.cxo"))
+    Fault->setName("__cxo_fault_on_gpu");
 }
 
 } // namespace cxo

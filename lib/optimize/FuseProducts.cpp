@@ -61,7 +61,8 @@ void fuseIn(Function &F) {
       fuse(I, Products);
   }
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (Products.contains(&I) && I.use_empty())
+    // With --device-debug, a variable may still hold it.
+    if (Products.contains(&I) && I.use_empty() && !I.isUsedByMetadata())
       I.eraseFromParent();
     else if (isa<FPMathOperator>(I))
       I.setHasAllowContract(false);
