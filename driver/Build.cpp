@@ -19,6 +19,7 @@ public:
     Table.flag("--tests", WithTests, "Build the tests too");
     Table.text("--emit", "KIND", Arguments.Request.Options.Emit,
                "Write the device code for other compilers, as llvm, ptx or cubin");
+    Table.offer({"llvm", "ptx", "cubin"});
     Arguments.declareWithJobs(Table);
   }
 

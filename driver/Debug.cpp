@@ -46,8 +46,12 @@ public:
     // A fault ends its thread in good order, so no signal would stop the debugger there.
     append_values(Command, "-ex",
                   *OnGpu ? "break __cxo_fault_on_gpu" : "break cxo::rt::cpu::Scheduler::report");
-    for (const std::string &Where : Breakpoints)
+    for (std::string Where : Breakpoints) {
+      // Until then, the variables in a condition are unknown too.
+      if (const size_t Condition = Where.find(" if "); *OnGpu && Condition != std::string::npos)
+        Where.insert(Condition, " -force-condition");
       append_values(Command, "-ex", "break " + Where);
+    }
     if (!Breakpoints.empty())
       append_values(Command, "-ex", "run");
     append_range(Command, Own);

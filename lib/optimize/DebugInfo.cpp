@@ -259,6 +259,35 @@ void trimUnits(Module &M) {
       Each->replaceRetainedNodes(MDTuple::get(M.getContext(), {}));
 }
 
+/// With -g, `ptxas` ignores the alignment of dynamic shared memory, and starts it after the largest
+/// static amount among the kernels that use it. So one more, which never runs, has a round amount.
+void alignDynamicShared(Module &M, const Unit &U) {
+  constexpr std::uint64_t MostStatic = 48 << 10;
+  GlobalVariable *Dynamic = M.getNamedGlobal("__cxo_dynamic_shared");
+  std::uint64_t Bytes = 0;
+  for (const Kernel &Each : U.Kernels)
+    Bytes = std::max<std::uint64_t>(Bytes, Each.SharedBytes);
+  if (!Dynamic || Bytes == 0)
+    return;
+  for (const GlobalVariable &Var : M.globals())
+    if (Var.getAddressSpace() == Dynamic->getAddressSpace() && &Var != Dynamic)
+      Bytes += Var.getPointerAlignment(M.getDataLayout()).value() - 1;
+  Bytes = std::min(alignTo(Bytes, Dynamic->getAlign().valueOrOne()), MostStatic);
+
+  IRBuilder<> B(M.getContext());
+  Type *Contents = ArrayType::get(B.getInt8Ty(), Bytes);
+  auto *Round = new GlobalVariable(M, Contents, false, GlobalValue::InternalLinkage,
+                                   UndefValue::get(Contents), "__cxo_round_shared", nullptr,
+                                   GlobalValue::NotThreadLocal, Dynamic->getAddressSpace());
+  Function *User = Function::Create(FunctionType::get(B.getVoidTy(), false),
+                                    GlobalValue::InternalLinkage, "__cxo_align_shared", M);
+  User->setCallingConv(CallingConv::PTX_Kernel);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", User));
+  for (GlobalVariable *Var : {Round, Dynamic})
+    B.CreateStore(B.getInt8(0), Var, /*isVolatile=*/true);
+  B.CreateRetVoid();
+}
+
 } // namespace
 
 void prepareForDebugger(Module &M, const Unit &U) {
@@ -282,6 +311,7 @@ void prepareForDebugger(Module &M, const Unit &U) {
     F.addFnAttr("frame-pointer", "all");
   }
   trimUnits(M);
+  alignDynamicShared(M, U);
   // `cxo debug` sets a breakpoint on it.
   if (Function *Fault = M.getFunction("__cxo_fault_on_gpu.cxo"))
     Fault->setName("__cxo_fault_on_gpu");
