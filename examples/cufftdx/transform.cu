@@ -1,4 +1,5 @@
 #if __has_include(<cufftdx.hpp>)
+#define CUFFTDX_DISABLE_CUTLASS_DEPENDENCY
 #include <cufftdx.hpp>
 
 // Transforms one thread's 16 complex numbers in place.

@@ -110,6 +110,16 @@ public:
     return keep(ForeignCode::Ptx, Arch);
   }
 
+  Error compileWithNvcc(const std::string &Toolkit, GpuArch Arch, const DeviceOptions &Options) {
+    Expected<ProcessResult> Nvcc = run(nvccCommand(Toolkit, Arch, Options));
+    if (!Nvcc)
+      return Nvcc.takeError();
+    errs() << Nvcc->Stderr;
+    if (!Nvcc->succeeded())
+      return failure("nvcc cannot compile '" + Path + "' for " + Arch.name());
+    return keep(ForeignCode::Ptx, Arch);
+  }
+
   CompiledForeign Made;
 
 private:
@@ -145,7 +155,7 @@ private:
 } // namespace
 
 Expected<CompiledForeign> compileCudaSource(StringRef Path, ArrayRef<std::string> Flags,
-                                            const DeviceOptions &Options) {
+                                            const DeviceOptions &Options, bool UseNvcc) {
   if (Error Unreadable = readFile(Path).takeError())
     return Unreadable;
   Expected<std::set<GpuArch>> Archs = architecturesOf(Options.Archs);
@@ -159,7 +169,8 @@ Expected<CompiledForeign> compileCudaSource(StringRef Path, ArrayRef<std::string
     Expected<std::string> Toolkit = toolchain::cudaToolkit();
     if (!Toolkit)
       return Toolkit.takeError();
-    if (Error Failure = Compiler.compile(*Toolkit, Arch, Options))
+    if (Error Failure = UseNvcc ? Compiler.compileWithNvcc(*Toolkit, Arch, Options)
+                                : Compiler.compile(*Toolkit, Arch, Options))
       return Failure;
   }
   Compiler.Made.File.Name = Path;

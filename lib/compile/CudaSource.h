@@ -13,9 +13,9 @@ struct CompiledForeign {
 };
 
 /// To bitcode, with Clang; or to PTX, with a warning, if only nvcc takes the file. `Flags` go to
-/// either.
+/// either. `UseNvcc` asks for PTX.
 llvm::Expected<CompiledForeign> compileCudaSource(llvm::StringRef Path,
                                                   llvm::ArrayRef<std::string> Flags,
-                                                  const DeviceOptions &Options);
+                                                  const DeviceOptions &Options, bool UseNvcc);
 
 } // namespace cxo

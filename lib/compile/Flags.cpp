@@ -24,6 +24,7 @@ Takes every option of clang++, which '--help-hidden' lists, and these:
   --remarks             Say which bounds checks remain in loops
   --device-sanitize     Check kernels on the CPU device, as 'cxo sanitize' does
   --emit=KIND           In place of linking, write device code as llvm, ptx or cubin
+  --use-nvcc            Compile .cu files with nvcc, and not with Clang
   --timings             Say where the time went
   -Wno-cxo-NAME         Silence the warning of that name
 )";
@@ -82,6 +83,8 @@ Expected<OwnFlags> takeOwnFlags(SmallVectorImpl<const char *> &Args) {
       Own.Emit = parseEmitKind(Arg);
       if (!Own.Emit)
         return usageError("'--emit' takes llvm, ptx or cubin, not '" + Arg + "'");
+    } else if (Arg == "--use-nvcc") {
+      Own.UseNvcc = true;
     } else if (Arg == "--timings") {
       Own.Timings = true;
     } else if (!takeSwitch(Arg, Options)) {

@@ -12,6 +12,8 @@ namespace cxo {
 struct OwnFlags {
   DeviceOptions Device;
   bool Timings = false;
+  /// Whether .cu files go to nvcc without a try with Clang.
+  bool UseNvcc = false;
   std::optional<EmitKind> Emit;
   /// From --write-lookups, through which `cxo build` learns what an object depends on.
   std::string LookupsFile;

@@ -56,7 +56,7 @@ std::string withExtension(StringRef Path, StringRef Extension) {
 Expected<CompiledForeign> read(StringRef Path, const opt::InputArgList &Given,
                                const OwnFlags &Own) {
   if (kindOf(Path) == ForeignCode::Bitcode)
-    return compileCudaSource(Path, preprocessorFlags(Given), Own.Device);
+    return compileCudaSource(Path, preprocessorFlags(Given), Own.Device, Own.UseNvcc);
   Expected<std::string> Bytes = readFile(Path);
   if (!Bytes)
     return Bytes.takeError();

@@ -19,7 +19,8 @@ static constexpr StringLiteral DatabaseName = "compile_commands.json";
 
 static bool isUnknownToClang(StringRef Flag) {
   return is_contained({"--offload-arch", "--device-opt", "--no-fmad", "--fast-math", "--lineinfo",
-                       "--unchecked-indexing", "--remarks", "--device-sanitize", "--device-debug"},
+                       "--unchecked-indexing", "--remarks", "--device-sanitize", "--device-debug",
+                       "--use-nvcc"},
                       Flag.split('=').first);
 }
 
