@@ -53,7 +53,8 @@ LeadingIncludes findLeadingIncludes(const std::string &Source, const LangOptions
     SoFar.Essence += isRemarkable(Before) ? Before : Before.substr(Before.rfind('\n') + 1);
     SoFar.Essence += Directive;
     SoFar.Offsets.push_back(Start);
-    SoFar.LooksBeside |= Name.contains("if") && !Name.ends_with("def") && Directive.contains('(');
+    // Any macro in a condition may stand for `__has_include`.
+    SoFar.LooksBeside |= Name == "if" || Name == "elif";
     if (Depth == 0 && Directive.ends_with("\n") && std::exchange(HasNewInclude, false)) {
       FoundEnd = End;
       Directives = SoFar.Offsets.size();

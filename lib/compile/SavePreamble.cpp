@@ -128,7 +128,7 @@ private:
     PushedMacros += static_cast<int>(Text.contains("push_macro")) - Text.contains("pop_macro");
     if (Text.contains("clang") && !Text.contains("diagnostic") &&
         (Text.contains("deprecated") || Text.contains("restrict_expansion") ||
-         Text.contains("final") || Text.contains("section")))
+         Text.contains("final") || Text.contains("eval_method") || Text.contains("section")))
       Flaw = "Clang does not save one of their pragmas";
   }
 
