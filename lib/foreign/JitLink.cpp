@@ -80,7 +80,7 @@ Expected<std::string> link(const Library &Api, const PtxJob &Job, ArrayRef<Input
     if (Size > 0)
       Api.Log(Linker, Log.data());
     std::string Message = ("nvJitLink cannot " + What + " for " + Job.Arch.name()).str();
-    for (const StringRef Line : split(Log.c_str(), '\n'))
+    for (const StringRef Line : split(StringRef(Log).rtrim('\0'), '\n'))
       if (!Line.trim().empty())
         Message += ("\nnote: " + Line.trim()).str();
     return failure(Message);
