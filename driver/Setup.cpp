@@ -9,8 +9,18 @@ class SetupCommand : public Subcommand {
 public:
   SetupCommand() : Subcommand("setup", "Install the missing parts of CUDA for this user") {}
 
-  void declare(OptionTable &) override {}
-  llvm::Error run() override { return toolchain::installMissingCuda(); }
+  void declare(OptionTable &Table) override {
+    Table.flag("--no-tiles", NoTiles, "Leave out tileiras, which only tile kernels need");
+  }
+
+  llvm::Error run() override {
+    if (llvm::Error Failure = toolchain::installMissingCuda())
+      return Failure;
+    return NoTiles ? llvm::Error::success() : toolchain::installMissingTileiras();
+  }
+
+private:
+  bool NoTiles = false;
 };
 
 } // namespace

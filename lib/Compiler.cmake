@@ -1,5 +1,5 @@
 # The stages after parsing know nothing of Clang, so that cxo-opt and the link step can run them.
-cxo_add_library(cxo_stages ir extract lower optimize ptx cubin object foreign pipeline link)
+cxo_add_library(cxo_stages ir extract lower optimize ptx cubin tile object foreign pipeline link)
 # From the runtime comes only the code that specialises PTX.
 target_link_libraries(cxo_stages PUBLIC cxo_toolchain PRIVATE "$<LINK_ONLY:cxo_rt>")
 target_include_directories(cxo_stages PUBLIC "${PROJECT_SOURCE_DIR}/include")

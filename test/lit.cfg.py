@@ -1,12 +1,14 @@
 """lit's settings. Run `lit build/test`, or `lit build/test/driver/new.test` for one test.
 
-RUN lines are Bash with `pipefail`. The features are `gpu` (a GPU is present) and `non-root`.
+RUN lines are Bash with `pipefail`. The features are `gpu` (a GPU is present), `tileiras` and
+`non-root`.
 """
 
 import ctypes
 import os
 import runpy
 import shlex
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -79,6 +81,22 @@ config.substitutions += [
 ]
 
 runpy.run_path(str(source / "test/run_substitution.py"))["define_run"](config, lit_config)
+
+# `tileiras` must be of CUDA 13.3 or later, which `cxo setup` sees to.
+for assembler in (
+    os.environ.get("CXO_TILEIRAS"),
+    str(user_cache / "cxo/tileiras/bin/tileiras"),
+    *(
+        f"{os.environ[name]}/bin/tileiras"
+        for name in ("CUDA_HOME", "CUDA_PATH")
+        if name in os.environ
+    ),
+    shutil.which("tileiras") or "/usr/local/cuda/bin/tileiras",
+):
+    if assembler and Path(assembler).exists():
+        config.environment["CXO_TILEIRAS"] = assembler
+        config.available_features.add("tileiras")
+        break
 
 if has_gpu():
     config.available_features.add("gpu")

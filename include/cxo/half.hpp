@@ -97,7 +97,7 @@ public:
 
   CXO_INLINE constexpr operator float() const noexcept {
     if constexpr (std::is_same_v<Format, f16_format>) {
-      if (use_instruction())
+      if (use_instruction_of("70"))
         return compute<float, "cvt.f32.f16 %0, %1;">(bits_);
     } else if constexpr (eight_bit_float<narrow_float>) {
       if (use_fp8_instruction())
@@ -117,7 +117,7 @@ private:
   CXO_INLINE static constexpr bits_type narrow(float value) noexcept {
     // A cast to `_Float16` or `__bf16` would make unoptimised host code need a recent libgcc.
     if constexpr (std::is_same_v<Format, f16_format>) {
-      if (use_instruction())
+      if (use_instruction_of("70"))
         return compute<bits_type, "cvt.rn.f16.f32 %0, %1;">(value);
     } else if constexpr (std::is_same_v<Format, bf16_format>) {
       if (use_instruction_of("80"))

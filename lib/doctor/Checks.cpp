@@ -7,6 +7,7 @@
 #include "support/Process.h"
 #include "support/Text.h"
 #include "toolchain/Gpu.h"
+#include "toolchain/TileTools.h"
 #include "toolchain/Toolchain.h"
 
 #include "llvm-c/Core.h"
@@ -128,6 +129,7 @@ public:
     HasGpuTools &= check("driver", driver());
     check("GPU", gpu());
     HasGpuTools &= check("versions", versions());
+    check("tileiras", tileiras());
     for (const OptionalTool &Tool : OptionalTools)
       check(Tool.Name, optionalTool(Tool));
     CanCompile &= check("compile a kernel", compileKernel());
@@ -265,6 +267,15 @@ private:
     Ptxas = *Path;
     Cuda = *Version;
     return ok("CUDA " + Cuda.getAsString() + ", " + Ptxas);
+  }
+
+  static Finding tileiras() {
+    Expected<toolchain::TileAssembler> Found = toolchain::tileiras();
+    if (Found)
+      return ok("CUDA " + Found->Version.getAsString() + ", " + Found->Path);
+    Finding Missing = problem(Health::Absent, Found.takeError(), "run 'cxo setup'");
+    Missing.Detail = "optional, for tile kernels: " + Missing.Detail;
+    return Missing;
   }
 
   Finding libdevice() const {

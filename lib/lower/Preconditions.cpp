@@ -162,7 +162,7 @@ void lowerPrimitives(Function &Test, const DenseMap<const Value *, unsigned> &Si
       Call->eraseFromParent();
     } else if (Name == "__cxo_context") {
       replaceAndErase(*Call, Test.getArg(0));
-    } else if (Name == "__cxo_on_device" || Name == "__cxo_arch") {
+    } else if (Name == "__cxo_on_device" || Name == "__cxo_arch" || Name == "__cxo_arch_in") {
       replaceAndErase(*Call, ConstantInt::get(Call->getType(), Name == "__cxo_on_device"));
     } else if (Name == "__cxo_uses") {
       Call->eraseFromParent();

@@ -13,6 +13,9 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
+/// Their calls are translated as they stand.
+constexpr StringLiteral TilePrimitives = "__cxo_tile";
+
 void packArguments(CallBase &Call) {
   const DataLayout &Layout = Call.getDataLayout();
   const unsigned Fixed = Call.getFunctionType()->getNumParams();
@@ -55,7 +58,7 @@ void startList(IntrinsicInst &Start) {
 
 void lowerVariadics(Module &M, Unit &) {
   for (Function &F : make_early_inc_range(M))
-    if (F.isVarArg() && !F.isIntrinsic())
+    if (F.isVarArg() && !F.isIntrinsic() && !F.getName().starts_with(TilePrimitives))
       appendParameters(F, {PointerType::getUnqual(M.getContext())});
 
   for (CallBase *Call : instructionsOf<CallBase>(M)) {
@@ -63,7 +66,8 @@ void lowerVariadics(Module &M, Unit &) {
     case Intrinsic::not_intrinsic:
       if (Call->isMustTailCall() && Call->getFunctionType()->isVarArg())
         appendArguments(*Call, Call->arg_size(), {std::prev(Call->getFunction()->arg_end())});
-      else if (Call->getFunctionType()->isVarArg())
+      else if (Call->getFunctionType()->isVarArg() &&
+               !calleeName(*Call).starts_with(TilePrimitives))
         packArguments(*Call);
       continue;
     case Intrinsic::vastart:

@@ -48,7 +48,9 @@ public:
       cast<GlobalVariable>(Copy)->setConstant(false);
   }
 
-  void write(ArrayRef<GpuCode> Gpus, const Twine &Symbol) {
+  void write(ArrayRef<GpuCode> Gpus, ArrayRef<TileCode> Tiles, const Twine &Symbol) {
+    for (const TileCode &Each : Tiles)
+      TileCodes[Each.KernelIndex].push_back(tileCode(Each));
     std::vector<Constant *> Codes;
     for (const GpuCode &Each : Gpus) {
       Codes.push_back(code(Each, abi::CodeKind::Cubin, Each.Cubin));
@@ -116,6 +118,18 @@ private:
                               word(Gpu.Arch.Suffix), word(Gpu.LargestFrame)});
   }
 
+  Constant *tileCode(const TileCode &Tile) {
+    const auto Argument = [&](const abi::TileArgument &A) {
+      return record<abi::TileArgument>({word(A.ParamIndex), word(A.Offset), word(A.Size),
+                                        word(A.Multiple), B.getInt64(A.Least), B.getInt64(A.Most)});
+    };
+    Constant *Data =
+        addressOf(ConstantDataArray::getString(M.getContext(), Tile.Cubin, false), CodeAlign);
+    return record<abi::TileCode>({Data, B.getInt64(Tile.Cubin.size()),
+                                  table(Tile.Arguments, Argument), word(Tile.Arch),
+                                  word(!Tile.CanFault)});
+  }
+
   Constant *variant(const Variant &V) {
     return record<abi::Variant>({text(V.Symbol), word(V.Arch.Number), word(V.Arch.Suffix),
                                  word(V.Merged), word(V.Axis), word(V.Trial), word(!V.CanFault)});
@@ -176,7 +190,7 @@ private:
                                 table(CpuProofs.lookup(Info.Index), std::identity()),
                                 table(K.Variants, Other),
                                 table(K.Special, Field),
-                                ConstantStruct::getAnon({null(), B.getInt64(0)})});
+                                table(TileCodes.lookup(Info.Index), std::identity())});
   }
 
   Constant *site(const Site &S) {
@@ -216,7 +230,7 @@ private:
   const Unit &U;
   IRBuilder<> B;
   DenseMap<unsigned, Constant *> CpuEntries, CpuCopies, Preconditions;
-  DenseMap<unsigned, SmallVector<Constant *, 1>> GpuProofs, CpuProofs;
+  DenseMap<unsigned, SmallVector<Constant *, 1>> GpuProofs, CpuProofs, TileCodes;
   StringMap<Constant *> Texts;
 };
 
@@ -239,7 +253,7 @@ std::unique_ptr<Module> buildImage(const Unit &U, DeviceCode Code, StringRef Fil
     if (Linker::linkModules(*M, CloneModule(*Each)))
       reportFatalInternalError("the code for launches cannot join its image");
   }
-  ImageWriter(*M, U).write(Code.Gpus, ImagePrefix + FileId);
+  ImageWriter(*M, U).write(Code.Gpus, Code.Tiles, ImagePrefix + FileId);
 
   // The host's sanitizers and coverage run after the image has joined its module.
   for (GlobalVariable &Var : M->globals())

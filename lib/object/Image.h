@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cubin/Cubin.h"
+#include "tile/Tiles.h"
 
 #include <memory>
 #include <vector>
@@ -14,6 +15,7 @@ namespace cxo {
 
 struct DeviceCode {
   std::vector<GpuCode> Gpus;
+  std::vector<TileCode> Tiles;
   /// Null unless the CPU device is a target.
   std::unique_ptr<llvm::Module> Cpu;
 };

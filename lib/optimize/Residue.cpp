@@ -54,7 +54,7 @@ bool isSupplied(const GlobalValue &G) {
     return true;
   return Name.consume_front(mark::PrimitivePrefix) &&
          (Name.starts_with("cuda_") || Name.starts_with("cpu_thread_") ||
-          Name.starts_with("sanitize_") ||
+          Name.starts_with("sanitize_") || Name.starts_with("tile") ||
           is_contained({"context", "dynamic_shared", "errno", "fault", "gpu_dynamic_shared",
                         "launch_tag", "ptx", "require", "site"},
                        Name));

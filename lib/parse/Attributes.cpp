@@ -68,7 +68,7 @@ private:
 };
 
 struct KernelAttribute : FunctionAttribute {
-  KernelAttribute() : FunctionAttribute("cxo::kernel", 0, 0) {}
+  explicit KernelAttribute(const char *Scoped = "cxo::kernel") : FunctionAttribute(Scoped, 0, 0) {}
 
   AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Attr) const override {
     auto &Kernel = *cast<FunctionDecl>(D);
@@ -125,6 +125,37 @@ struct DeviceFunctionAttribute : FunctionAttribute {
   }
 };
 
+struct TileKernelAttribute : KernelAttribute {
+  TileKernelAttribute() : KernelAttribute("cxo::tile_kernel") {}
+
+  AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Attr) const override {
+    if (const auto *Method = dyn_cast<CXXMethodDecl>(D);
+        Method && Method->getParent()->isLambda()) {
+      reportError(S.Context, Attr.getLoc(),
+                  "a tile kernel must be a function; it may call lambdas");
+      return AttributeNotApplied;
+    }
+    D->addAttr(S.CreateAnnotationAttr(Attr, (Prefix + "kernel").str(), {}));
+    return KernelAttribute::handleDeclAttribute(S, D, Attr);
+  }
+};
+
+struct TileOccupancyAttribute : FunctionAttribute {
+  TileOccupancyAttribute() : FunctionAttribute("cxo::tile_occupancy", 1, 0) {}
+};
+
+struct TileClusterAttribute : FunctionAttribute {
+  TileClusterAttribute() : FunctionAttribute("cxo::tile_cluster", 1, 0) {}
+};
+
+struct TileWarpsAttribute : FunctionAttribute {
+  TileWarpsAttribute() : FunctionAttribute("cxo::tile_warps", 1, 0) {}
+};
+
+struct TileAlignedAttribute : FunctionAttribute {
+  TileAlignedAttribute() : FunctionAttribute("cxo::tile_aligned", 0, 0) {}
+};
+
 struct LaunchBoundsAttribute : FunctionAttribute {
   LaunchBoundsAttribute() : FunctionAttribute("cxo::launch_bounds", 1, 1) {}
 };
@@ -171,6 +202,12 @@ void registerAttributes() {
   static const ParsedAttrInfoRegistry::Add<KernelAttribute> Kernel("cxo::kernel", "");
   static const ParsedAttrInfoRegistry::Add<LaunchBoundsAttribute> Bounds("cxo::launch_bounds", "");
   static const ParsedAttrInfoRegistry::Add<ClusterDimsAttribute> Cluster("cxo::cluster_dims", "");
+  static const ParsedAttrInfoRegistry::Add<TileKernelAttribute> Tile("cxo::tile_kernel", "");
+  static const ParsedAttrInfoRegistry::Add<TileOccupancyAttribute> Occupancy("cxo::tile_occupancy",
+                                                                             "");
+  static const ParsedAttrInfoRegistry::Add<TileClusterAttribute> Team("cxo::tile_cluster", "");
+  static const ParsedAttrInfoRegistry::Add<TileWarpsAttribute> Warps("cxo::tile_warps", "");
+  static const ParsedAttrInfoRegistry::Add<TileAlignedAttribute> Aligned("cxo::tile_aligned", "");
 }
 
 std::optional<SmallVector<std::int64_t, 3>> attributeOf(const Decl &D, StringRef Name) {

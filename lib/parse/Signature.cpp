@@ -53,6 +53,11 @@ bool isCxoClass(const CXXRecordDecl *Class, StringRef Name) {
 /// What to do instead of passing a `Type`, by value or by reference: `Usual`, for most types.
 StringRef adviceFor(QualType Type, StringRef Usual) {
   const CXXRecordDecl *Class = Type.getNonReferenceType()->getAsCXXRecordDecl();
+  if (isCxoClass(Class, "tensor"))
+    return "a tensor stays on the host; take a cxo::tensor_view or a partition by value, and pass "
+           "the tensor to the launch";
+  if (isCxoClass(Class, "tile"))
+    return "tiles exist only within a kernel; take a cxo::tensor_view, and load from it";
   if (isCxoClass(Class, "owned_array") || isCxoClass(Class, "buffer"))
     return "a buffer stays on the host; take a cxo::slice parameter, and pass the buffer to the "
            "launch";
@@ -87,8 +92,10 @@ public:
     for (unsigned Index = 0; Index < Kernel.getNumParams(); ++Index)
       checkParameter(Index);
     checkTotalSize();
-    if (Written)
+    if (Written) {
       readLaunchAttributes();
+      readTileAttributes();
+    }
     if (Valid)
       return Info;
     if (!Closure && Kernel.getPointOfInstantiation().isValid())
@@ -227,13 +234,48 @@ private:
     Info.NoChecksInLoops = attributeOf(*Written, "no_checks_in_loops").has_value();
   }
 
+  /// 0 if it is absent, which is also a value that it may have.
+  unsigned tileHint(const char *Name, bool (*Allows)(std::int64_t), const char *Allowed) {
+    const auto Given = attributeOf(*Written, Name);
+    if (!Given || Given->front() == 0)
+      return 0;
+    if (!Allows(Given->front()))
+      error(location(), "[[cxo::%0]] takes %1, or 0 for no hint") << Name << Allowed;
+    return Given->front();
+  }
+
+  void readTileAttributes() {
+    const bool IsTile = attributeOf(*Written, "tile_kernel").has_value();
+    for (const char *Name : {"tile_occupancy", "tile_cluster", "tile_warps", "tile_aligned"})
+      if (!IsTile && attributeOf(*Written, Name))
+        error(location(), "[[cxo::%0]] applies only to a [[cxo::tile_kernel]]") << Name;
+    if (!IsTile)
+      return;
+    for (const char *Name : {"launch_bounds", "cluster_dims", "block_dims"})
+      if (attributeOf(*Written, Name))
+        error(location(), "[[cxo::%0]] does not apply to a tile kernel, which has no threads")
+            << Name;
+    Info.Block = {1, 1, 1};
+    Info.Tile = {tileHint(
+                     "tile_occupancy", [](std::int64_t N) { return N >= 1 && N <= 32; }, "1 to 32"),
+                 tileHint(
+                     "tile_cluster",
+                     [](std::int64_t N) {
+                       return N >= 1 && N <= MostClusterBlocks && llvm::isPowerOf2_64(N);
+                     },
+                     "1, 2, 4, 8 or 16"),
+                 tileHint(
+                     "tile_warps", [](std::int64_t N) { return N == 4 || N == 8; }, "4 or 8"),
+                 attributeOf(*Written, "tile_aligned").has_value()};
+  }
+
   bool isUsers(SourceLocation Where) const {
     return Where.isValid() && !Context.getSourceManager().isInSystemHeader(Where);
   }
 
   void inspect(Part Whole) {
     const StringRef Role = roleOf(Whole.Type);
-    if (Role == "slice" || Role == "disjoint_slice")
+    if (Role == "slice" || Role == "disjoint_slice" || Role == "tensor")
       return addSlice(Whole, Role == "disjoint_slice");
     Whole.Trusted |= Role == "trusted";
     Info.Params.back().InPlace |= Role == "in_place";
@@ -267,6 +309,12 @@ private:
     Info.Slices.push_back({Slice.Name, static_cast<unsigned>(Info.Params.size() - 1), Slice.Offset,
                            static_cast<std::uint64_t>(Size ? Size->getQuantity() : 1), Kind,
                            Slice.MayAlias});
+    if (roleOf(Slice.Type) == "tensor")
+      Info.Slices.back().Rank =
+          cast<ClassTemplateSpecializationDecl>(Slice.Type->getAsCXXRecordDecl())
+              ->getTemplateArgs()[1]
+              .getAsIntegral()
+              .getZExtValue();
   }
 
   void inspectElements(const Part &Whole, const ConstantArrayType &Array) {

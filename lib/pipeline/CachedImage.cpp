@@ -11,6 +11,7 @@
 #include "ptx/Ptx.h"
 #include "support/Path.h"
 #include "support/Timings.h"
+#include "toolchain/TileTools.h"
 #include "toolchain/Toolchain.h"
 #include "toolchain/Toolkit.h"
 
@@ -128,6 +129,13 @@ std::optional<cache::Key> keyOf(OpenFiles &Files, ArrayRef<std::string> LlvmArgu
       extractReachable(Files.own(), chooseKernels(Whole, Unused, nullptr), Files.others()));
   if (!Reached)
     return std::nullopt;
+  if ((Archs.Native || !Archs.Gpus.empty()) &&
+      any_of(Unused.Kernels, [](const Kernel &K) { return K.Info.Tile.has_value(); })) {
+    const auto Assembler = expectedToOptional(toolchain::tileiras());
+    if (!Assembler)
+      return std::nullopt;
+    Key.tool(Assembler->Path);
+  }
   Key.text(essenceOf(**Reached, Options));
   return Key;
 }

@@ -10,6 +10,7 @@
 #include "pipeline/Kernels.h"
 #include "pipeline/Stage.h"
 #include "ptx/Ptx.h"
+#include "tile/Tiles.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -45,8 +46,8 @@ public:
 
   FinishedImage run(SourceModule &Source, SourceFinder OtherFiles) {
     FinishedImage Result;
-    if (extract(Source, OtherFiles) && lowerForAnyDevice() && compileForGpus() && compileForCpu() &&
-        awaitGpuCode())
+    if (extract(Source, OtherFiles) && lowerForAnyDevice() && compileForGpus() && startTileiras() &&
+        compileForCpu() && awaitGpuCode())
       Result.IR = buildImage(U, std::move(Code), Source.FileId, Shared->getContext());
     // The link step will give the warnings.
     if (!U.Pending || U.failed())
@@ -92,11 +93,11 @@ private:
                  lowerX86Residue, lowerMathCalls, lowerLongDouble, lowerInt128, refuseUnsupported,
                  linkDeviceLibrary});
     } while (U.LibraryGrew);
-    const bool Succeeded =
-        Lower.run(M, U,
-                  {mendMismatchedCalls, pruneVtables, replaceLongDoubleType, lowerByValue,
-                   lowerGlobals, internalize, setFloatFlags, inlinePrimitives, liftPreconditions,
-                   dropChecks, applyUnrollHints});
+    Lower.run(M, U,
+              {mendMismatchedCalls, pruneVtables, replaceLongDoubleType, lowerByValue, lowerGlobals,
+               internalize, setFloatFlags, inlinePrimitives});
+    checkTileKernels(M, U);
+    const bool Succeeded = Lower.run(M, U, {liftPreconditions, dropChecks, applyUnrollHints});
     Lower.show(M);
     Lower.finish();
     return Succeeded;
@@ -109,6 +110,8 @@ private:
     Stage Lower(Watcher, U.File, "lower", U.Device.name());
     std::unique_ptr<Module> Own = CloneModule(*Shared);
     Module &M = *Own;
+    if (Gpu)
+      keepKernels(M, U, /*Tiles=*/false);
     Imported.bind(M, U);
     Lower.run(M, U,
               {retarget, foldArchitecture, collectKernelFlags, insertSanitizerCalls,
@@ -160,13 +163,41 @@ private:
                          mergeChecks, measureResources, addSanitizerTable});
   }
 
+  bool hasKernels(bool Tiles) {
+    return any_of(entryPoints(*Shared), [&](const Function *Entry) {
+      return U.kernelOf(*Entry).Info.Tile.has_value() == Tiles;
+    });
+  }
+
   bool compileForGpu(GpuArch Arch) {
     if (is_contained(Compiled, Arch))
       return true;
+    std::vector<TileJob> Jobs;
+    // `tileiras` knows no forms of an architecture.
+    if (!Emit && hasKernels(/*Tiles=*/true) &&
+        !is_contained(map_range(Compiled, std::mem_fn(&GpuArch::Number)), Arch.Number)) {
+      U.Device = {Arch, nullptr, 0, {}};
+      Jobs = lowerTiles(*Shared, U, Watcher);
+      if (U.failed() || U.Pending)
+        return false;
+    }
+    if ((Emit || hasKernels(/*Tiles=*/false)) && !compileThreads(Arch))
+      return false;
+    Compiled.push_back(Arch);
+    append_range(TileJobs, Jobs);
+    return true;
+  }
+
+  bool startTileiras() {
+    if (!TileJobs.empty())
+      AssemblingTiles = std::async(std::launch::async, assembleTiles, std::move(TileJobs), Watcher);
+    return !isFollowed(Watcher) || awaitGpuCode();
+  }
+
+  bool compileThreads(GpuArch Arch) {
     const std::unique_ptr<Module> M = lowerAndOptimize(Arch);
     if (!M)
       return false;
-    Compiled.push_back(Arch);
     U.HasGpuCode = true;
     if (Emit)
       return keep(emitModule(*M).moveInto(Emitted));
@@ -224,6 +255,8 @@ private:
   bool awaitGpuCode() {
     for (std::future<Expected<GpuCode>> &Each : std::exchange(Assembling, {}))
       keep(Each.get().moveInto(Code.Gpus.emplace_back()));
+    if (AssemblingTiles.valid())
+      keep(AssemblingTiles.get().moveInto(Code.Tiles));
     return !U.failed();
   }
 
@@ -253,6 +286,8 @@ private:
   std::unique_ptr<Module> Shared;
   std::vector<GpuArch> Compiled;
   std::vector<std::future<Expected<GpuCode>>> Assembling;
+  std::vector<TileJob> TileJobs;
+  std::future<Expected<std::vector<TileCode>>> AssemblingTiles;
   DeviceCode Code;
 };
 

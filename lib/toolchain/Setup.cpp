@@ -6,6 +6,7 @@
 #include "support/Lock.h"
 #include "support/Path.h"
 #include "support/Process.h"
+#include "toolchain/TileTools.h"
 #include "toolchain/Toolchain.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -61,17 +62,17 @@ Expected<std::vector<const Part *>> findMissing() {
   return Missing;
 }
 
-Error download(ArrayRef<const Part *> Missing, StringRef Staging) {
+std::string requirement(StringRef Wheel, StringRef Version, ArrayRef<StringLiteral> Hashes) {
+  return (Wheel + "==" + Version + " --hash=sha256:" + Hashes[0] + " --hash=sha256:" + Hashes[1] +
+          "\n")
+      .str();
+}
+
+/// Leaves the wheels' files in the folder "wheels" of `Staging`.
+Error download(StringRef Requirements, StringRef Staging) {
   Expected<std::string> Pip = pip();
   if (!Pip)
     return Pip.takeError();
-  std::string Requirements;
-  for (const Part *Next : Missing) {
-    printStatus("Downloading", Next->Name + ", in " + Next->Wheel + " " + Release);
-    Requirements += (Next->Wheel + "==" + Release + " --hash=sha256:" + Next->Hashes[0] +
-                     " --hash=sha256:" + Next->Hashes[1] + "\n")
-                        .str();
-  }
   const std::string List = joinPath(Staging, "requirements.txt");
   if (Error Failure = writeFile(List, Requirements))
     return Failure;
@@ -149,9 +150,71 @@ Error installInCache() {
   if (Error Failure = removeTree(Staging))
     return Failure;
   scope_exit RemoveStaging([&] { consumeError(removeTree(Staging)); });
-  if (Error Failure = download(*Missing, Staging))
+  if (Error Failure = pip().takeError())
+    return Failure;
+  std::string Requirements;
+  for (const Part *Next : *Missing) {
+    printStatus("Downloading", Next->Name + ", in " + Next->Wheel + " " + Release);
+    Requirements += requirement(Next->Wheel, Release, Next->Hashes);
+  }
+  if (Error Failure = download(Requirements, Staging))
     return Failure;
   return install(*Missing, joinPath(Staging, "wheels"), *Toolkit);
+}
+
+struct TileWheel {
+  StringLiteral Name, Version;
+  StringLiteral Hashes[2];
+  std::vector<StringRef> Files;
+};
+
+Error installTileiras() {
+  // `tileiras` comes last, so that it is found only with all that it runs.
+  const TileWheel Wheels[] = {{"nvidia_cuda_nvcc",
+                               "13.3.73",
+                               {"f483af83166c4fa356a21606076d553b0b4ceaebbd9912e537545080db695bdd",
+                                "70f250825355d2c3aa6c7a972a0ec00f020bad66d2679e527eb4336301c904aa"},
+                               {PtxasInToolkit}},
+                              {"nvidia_nvvm",
+                               "13.3.73",
+                               {"0e28e0858a3475e11ac67d35301cd5bf82666a1c0dc4ec4e80ceaf3a5fd1dea8",
+                                "e2bcdd5783b5481445f1f0e7170cb836cc0d72999839ba850bbba6dc97b76bb8"},
+                               {LibdeviceInToolkit, "lib/libnvvm.so.4"}},
+                              {"nvidia_cuda_tileiras",
+                               "13.3.36",
+                               {"9221618a3f6422efcb9ae38225d1db7bf0f4ca211f8fdc98a3cd6a81a8f00eca",
+                                "91510f8f9b4f4b3f3a365c43218b62873b5ae1474db6b32eb3ece7f0934496af"},
+                               {"bin/tileiras"}}};
+  Expected<std::string> Toolkit = cachedTileDir();
+  if (!Toolkit)
+    return Toolkit.takeError();
+  Expected<FolderLock> Lock = FolderLock::acquire(*Toolkit);
+  if (!Lock)
+    return Lock.takeError();
+  if (expectedToOptional(tileiras()))
+    return Error::success();
+
+  const std::string Staging = joinPath(*Toolkit, "staging"), Got = joinPath(Staging, "wheels");
+  if (Error Failure = removeTree(Staging))
+    return Failure;
+  scope_exit RemoveStaging([&] { consumeError(removeTree(Staging)); });
+  printStatus("Downloading", "tileiras, for tile kernels; --no-tiles leaves it out");
+  std::string Requirements;
+  for (const TileWheel &Wheel : Wheels)
+    Requirements += requirement(Wheel.Name, Wheel.Version, Wheel.Hashes);
+  if (Error Failure = download(Requirements, Staging))
+    return Failure;
+  for (const TileWheel &Wheel : Wheels) {
+    const std::string Terms = (Wheel.Name + "-" + Wheel.Version + ".dist-info/licenses").str();
+    if (Error Failure =
+            moveFile(joinPath(Got, Terms, "License.txt"), joinPath(*Toolkit, "License.txt")))
+      return Failure;
+    for (const StringRef File : Wheel.Files)
+      if (Error Failure = moveFile(joinPath(Got, ToolkitInWheel, File), joinPath(*Toolkit, File)))
+        return Failure;
+  }
+  printStatus("Installed", "under NVIDIA's terms, in " + joinPath(*Toolkit, "License.txt"));
+  return Error::success();
 }
 
 } // namespace
@@ -169,6 +232,18 @@ Error installMissingCuda() {
       return Path.takeError();
     printStatus("Using", *Path);
   }
+  return Error::success();
+}
+
+Error installMissingTileiras() {
+  // An installation would change nothing while the variable names something else.
+  if (environment("CXO_TILEIRAS").empty() && !expectedToOptional(tileiras()))
+    if (Error Failure = installTileiras())
+      return Failure;
+  Expected<TileAssembler> Found = tileiras();
+  if (!Found)
+    return Found.takeError();
+  printStatus("Using", Found->Path);
   return Error::success();
 }
 

@@ -9,4 +9,7 @@ namespace cxo::toolchain {
 /// it does on stderr. pip does the download, so its settings for indexes and proxies hold.
 llvm::Error installMissingCuda();
 
+/// The same for `tileiras`.
+llvm::Error installMissingTileiras();
+
 } // namespace cxo::toolchain

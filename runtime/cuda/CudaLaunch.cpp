@@ -11,6 +11,8 @@ namespace cxo::rt::cuda {
 
 void CudaStream::launch(const Launch &Work) {
   const CudaDevice::Scope Current(Gpu);
+  if (Work.Kernel.Tiles.Size != 0)
+    return launchTiles(Work);
   auto &Code = static_cast<CudaModule &>(Work.Code);
   const EntryPoint Usual = Code.prepare(Work);
   if ((Code.isSpecial(Work.Descriptor.Index) || Usual.Merged != 1) && launchSpecial(Work, Usual))

@@ -28,7 +28,10 @@ constexpr std::uint64_t FillingThreads = 4096;
 } // namespace
 
 CudaModule::CudaModule(CudaDevice &Gpu, abi::Image &Image)
-    : Module(Gpu, Image), Gpu(Gpu), Functions(Image.Kernels.Size) {
+    : Module(Gpu, Image), Gpu(Gpu), Functions(Image.Kernels.Size), Tiles(Gpu, Image) {
+  if (Image.Codes.Size == 0 &&
+      std::ranges::any_of(Image.Kernels, [](const abi::Kernel &K) { return K.Tiles.Size != 0; }))
+    return;
   const std::vector<const abi::Code *> Candidates = chooseCode(Image.Codes, Gpu.Info.Arch);
   if (Candidates.empty())
     failForNoCode(Gpu, Image);
@@ -58,6 +61,8 @@ CudaModule::CudaModule(CudaDevice &Gpu, abi::Image &Image)
 }
 
 void *CudaModule::addressOf(const abi::Variable &Variable) {
+  if (!Loaded)
+    return nullptr;
   const CudaDevice::Scope Current(Gpu);
   Address Memory = 0;
   std::size_t Size = 0;
@@ -170,6 +175,9 @@ CudaModule::Function &CudaModule::fit(std::uint64_t KernelIndex, dim3 Block,
 
 unsigned CudaModule::occupancy(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes) {
   const CudaDevice::Scope Current(Gpu);
+  if (Image.Kernels[KernelIndex].Tiles.Size != 0)
+    refuse(error_kind::unsupported, Image.Kernels[KernelIndex].Name,
+           "the blocks of a tile kernel have no occupancy to ask for; see [[cxo::tile_occupancy]]");
   const auto BlocksOf = [&](FunctionHandle Handle) {
     int Blocks = 0;
     Gpu.check(Gpu.Api.cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -206,6 +214,10 @@ EntryPoint CudaModule::entryFor(const Launch &Work, bool Merging) const {
 
 void CudaModule::check(const Launch &Work) {
   const CudaDevice::Scope Current(Gpu);
+  if (Work.Kernel.Tiles.Size != 0) {
+    Tiles.choose(Work.Descriptor.Index, nullptr);
+    return;
+  }
   prepare(Work);
   if (Work.Cooperative && volume(Work.Grid) > residentBlocks(Work))
     refuseCooperative(Work);

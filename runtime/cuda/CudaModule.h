@@ -3,6 +3,7 @@
 
 #include "runtime/Forms.h"
 #include "runtime/cuda/CudaDevice.h"
+#include "runtime/cuda/TileEntries.h"
 
 #include <atomic>
 #include <mutex>
@@ -89,6 +90,8 @@ public:
   /// The specialiser's own, and guarded by its lock.
   History *&history(std::uint64_t KernelIndex) { return Functions[KernelIndex].Launches; }
 
+  TileEntries &tiles() { return Tiles; }
+
   ModuleHandle handle() const { return Loaded; }
   const abi::Code &code() const { return *Code; }
 
@@ -119,6 +122,7 @@ private:
   const abi::Code *Code = nullptr;
   std::mutex Lock;
   std::vector<Function> Functions;
+  TileEntries Tiles;
 };
 
 } // namespace cxo::rt::cuda

@@ -67,6 +67,7 @@ private:
   /// Checks a call that queues work.
   void queued(Result Status, const char *Call);
   /// Launches a specialised form, or a timed one. Returns false if `Usual` is yet to be launched.
+  void launchTiles(const Launch &Work);
   bool launchSpecial(const Launch &Work, const EntryPoint &Usual);
   Result submit(const Launch &Work, const EntryPoint &Chosen, Ticket Admitted);
   [[noreturn]] void explainRefusal(const Launch &Work, Result Status);

@@ -1,0 +1,39 @@
+// The steps from a tile kernel's LLVM IR to Tile IR. Tiles.cpp gives their order, and each file
+// opens with the problem that it solves.
+#pragma once
+
+#include "ir/Unit.h"
+#include "tile/Primitives.h"
+
+namespace llvm {
+class Loop;
+} // namespace llvm
+
+namespace cxo::tile {
+
+/// Leaves each entry point with no calls of defined functions and no local memory, where it can.
+void flatten(llvm::Module &M, Unit &U);
+void resolveLocalAddresses(llvm::Function &F);
+void expandIntrinsics(llvm::Function &F);
+void lowerPrintfCalls(llvm::Module &M);
+void lowerScalarAccesses(llvm::Function &Entry);
+/// Returns whether the kernel can fault.
+bool reportFaults(llvm::Function &Entry, Unit &U);
+void orderAccesses(llvm::Function &Entry, const KernelInfo &Info);
+
+/// `for (Counter = First; Counter < End; Counter += Step)`, with no other way out.
+struct CountedLoop {
+  llvm::PHINode *Counter;
+  llvm::ICmpInst *Test;
+  llvm::Value *First, *End, *Step;
+  bool Signed;
+  llvm::BasicBlock *Body, *Exit;
+};
+
+/// Gives each loop the form that `countedLoop` knows, where it can.
+void normalizeLoops(llvm::Function &F);
+std::optional<CountedLoop> countedLoop(const llvm::Loop &L);
+/// Moves the computation of a scalar out of `L`, and returns whether `V` is now outside it.
+bool hoistScalar(llvm::Value &V, const llvm::Loop &L);
+
+} // namespace cxo::tile

@@ -1,0 +1,115 @@
+// The host's part of <cxo/tile.hpp>: checks of partitions, grids, and random numbers.
+#include "runtime/Abi.h"
+#include "runtime/Error.h"
+
+#include <cxo/tile.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <span>
+
+namespace cxo::detail::tiling {
+namespace {
+
+using namespace rt;
+
+constexpr std::uint64_t MostTiles = 1 << 30;
+
+std::uint64_t partsOf(const dealing &Each) {
+  std::uint64_t Parts = 1;
+  for (const int Count : std::span(Each.counts, Each.rank))
+    Parts *= Count;
+  return Parts;
+}
+
+/// Whether a block has the same place in both, axes with one tile aside.
+bool agree(const dealing &A, const dealing &B) {
+  const auto Long = [](const dealing &Each) {
+    dealing Result;
+    std::ranges::copy_if(std::span(Each.counts, Each.rank), Result.counts,
+                         [](int Count) { return Count != 1; });
+    return Result;
+  };
+  return std::ranges::equal(Long(A).counts, Long(B).counts) && A.rows == B.rows &&
+         (A.rows == 1 || A.rank == B.rank);
+}
+
+std::string describe(const dealing &Each) {
+  std::string Text;
+  for (const int Count : std::span(Each.counts, Each.rank))
+    Text += concat(Text.empty() ? "" : " by ", Count);
+  return Text + " parts" + (Each.rows == 1 ? "" : concat(" in groups of ", Each.rows, " rows"));
+}
+
+} // namespace
+
+void check_partition(int rank, const int *extents, const int *strides, const int *tile, int rows) {
+  if (rows < 1)
+    fail(error_kind::invalid_argument, "a group must have at least one row of tiles, not ", rows);
+  const bool Empty = std::find(extents, extents + rank, 0) != extents + rank;
+  std::uint64_t Tiles = 1;
+  for (int Axis = 0; Axis < rank; ++Axis) {
+    Tiles *= std::max(tiles::tile_count(extents[Axis], tile[Axis]), 1);
+    if (Tiles > MostTiles)
+      fail(error_kind::invalid_argument, "a partition has at most 2^30 tiles; use larger ones");
+    // Each step along this axis must clear all that the axes with shorter strides span.
+    std::uint64_t Span = 1;
+    for (int Other = 0; Other < rank; ++Other)
+      if (Other != Axis && strides[Other] <= strides[Axis])
+        Span += static_cast<std::uint64_t>(extents[Other] - 1) * strides[Other];
+    if (!Empty && extents[Axis] > 1 && static_cast<std::uint64_t>(strides[Axis]) < Span)
+      fail(error_kind::invalid_argument, "a tensor cannot be partitioned if its elements may ",
+           "share addresses, and its stride of ", strides[Axis], " along axis ", Axis, " is below ",
+           Span);
+  }
+}
+
+dim3 choose_grid(const kernel_descriptor *kernel, const dealing *each, std::size_t count,
+                 const dim3 *asked) {
+  const abi::Kernel &Kernel = kernel->Image->Kernels[kernel->Index];
+  const auto Name = [&](const dealing &Of) { return Kernel.Params[&Of - each].Name; };
+  const dealing *Fixed = nullptr;
+  std::uint64_t Most = 0;
+  for (const dealing &Next : std::span(each, count)) {
+    if (Next.rank == 0)
+      continue;
+    Most = std::max(Most, partsOf(Next));
+    if (Next.persistent)
+      continue;
+    if (Fixed && !agree(*Fixed, Next))
+      refuse(error_kind::invalid_launch, Kernel.Name, "its partitions differ: '", Name(*Fixed),
+             "' has ", describe(*Fixed), " and '", Name(Next), "' has ", describe(Next));
+    Fixed = &Next;
+  }
+  if (!asked)
+    return {static_cast<unsigned>(Fixed ? partsOf(*Fixed) : Most)};
+  const std::uint64_t Blocks = std::uint64_t{asked->x} * asked->y * asked->z;
+  if (Fixed && Blocks != partsOf(*Fixed))
+    refuse(error_kind::invalid_launch, Kernel.Name, "the grid is ", *asked, " and '", Name(*Fixed),
+           "' has ", describe(*Fixed),
+           ", each for one block; leave the grid out, or take a persistent_partition");
+  if (Blocks == 0 && Most != 0)
+    refuse(error_kind::invalid_launch, Kernel.Name, "the grid has no block to own its tiles");
+  return *asked;
+}
+
+// SplitMix64, from a start that is itself mixed, so that near seeds give unrelated sequences.
+std::uint64_t random_bits(std::uint64_t seed, std::uint64_t place) noexcept {
+  const auto Mix = [](std::uint64_t X) {
+    X = (X ^ X >> 30) * 0xbf58476d1ce4e5b9;
+    X = (X ^ X >> 27) * 0x94d049bb133111eb;
+    return X ^ X >> 31;
+  };
+  return Mix(Mix(seed) + (place + 1) * 0x9e3779b97f4a7c15);
+}
+
+double random_normal(std::uint64_t seed, std::uint64_t place) noexcept {
+  const auto Share = [&](std::uint64_t At) {
+    return static_cast<double>((random_bits(seed, At) >> 11) + 1) * 0x1p-53;
+  };
+  return std::sqrt(-2 * std::log(Share(2 * place))) *
+         std::cos(2 * std::numbers::pi * Share(2 * place + 1));
+}
+
+} // namespace cxo::detail::tiling

@@ -1,0 +1,33 @@
+// What the speed of a kernel depends on reaches Tile IR: hints, alignment, a plain `for` with no
+// checks and no tokens, and tokens only where accesses may depend on one another.
+//
+// REQUIRES: tileiras
+// RUN: %cxo pipeline %s --arch sm_90 --stage lower | FileCheck %s
+#include <cxo/tile.hpp>
+
+namespace ct = cxo::tiles;
+
+// CHECK-LABEL: entry @{{.*}}rows{{.*}} num_cta_in_cga=2 occupancy=3 num_worker_warps_per_cta=8 {
+// CHECK-DAG:   assume {{.*}} div_by<16> : tile<ptr<i8>>
+// CHECK-DAG:   assume {{.*}} div_by<64> : tile<i32>
+// CHECK:       = for {{.*}} : tile<1x64xf32> (%[[K:[0-9]+]]: tile<i32>, %{{[0-9]+}}: tile<1x64xf32>) {
+// CHECK-NOT:     {{cmpi|select| if }}
+// CHECK:         make_tensor_view {{.*}} strides=[?,1]>
+// CHECK:         load_view_tko %{{[0-9]+}}, %{{[0-9]+}}, %[[K]] weak allow_tma=0 latency=3 :
+// CHECK:         fma
+// CHECK:         continue
+// CHECK:       %[[STORED:[0-9]+]] = store_view_tko
+// CHECK:       load_view_tko {{.*}}, %[[STORED]] weak
+// CHECK-NOT:   entry @
+[[cxo::tile_kernel, cxo::tile_aligned, cxo::tile_cluster(2), cxo::tile_occupancy(3),
+  cxo::tile_warps(8)]]
+void rows(cxo::tensor_view<const float, 2> in, ct::partition<float, 1, 64> out, int steps) {
+  cxo::precondition(in.extent(1) % 64 == 0);
+  cxo::tile<float, 1, 64> sum;
+  for (int k = 0; k <= steps; ++k)
+    sum += ct::load<1, 64>(in, {out.index(0), k}, {.latency = 3, .tma = false}) * 3;
+  out.store(sum);
+  out.store(-out.load());
+}
+
+int main() {}
