@@ -5,6 +5,7 @@ from .libraries import BesideLibrary
 from .programs import Programs
 from .scripts import Checks, LocalScript
 from .suite import Suite
+from .tiles import Tiles
 
 PEER_HEADERS = ["libraries/peers.h", "libraries/peer_support.cuh"]
 
@@ -51,6 +52,7 @@ ALL: list[Suite] = [
         targets={"short launch, same sizes": 0.95},
         unit="µs",
     ),
+    Tiles(),
     Checks(),
     LocalScript("cpu", "The CPU device beside threaded loops", ["tools/bench-cpu"]),
     LocalScript("compile", "Compiling beside nvcc", ["tools/bench-compile", "nvcc", "--repeats=5"]),
