@@ -259,6 +259,21 @@ void trimUnits(Module &M) {
       Each->replaceRetainedNodes(MDTuple::get(M.getContext(), {}));
 }
 
+/// gdb reads no members of a class inside a function that has no code here, such as the closure of
+/// a lambda that the host launches.
+void liftLocalTypes(Module &M) {
+  constexpr unsigned ScopeOperand = 1;
+  SmallPtrSet<const DISubprogram *, 32> WithCode;
+  for (const Function &F : M)
+    WithCode.insert(F.getSubprogram());
+  DebugInfoFinder Found;
+  Found.processModule(M);
+  for (DIType *Each : Found.types())
+    if (const auto *Scope = dyn_cast_or_null<DILocalScope>(Each->getScope());
+        Scope && Each->isDistinct() && !WithCode.contains(Scope->getSubprogram()))
+      Each->replaceOperandWith(ScopeOperand, nullptr);
+}
+
 /// With -g, `ptxas` ignores the alignment of dynamic shared memory, and starts it after the largest
 /// static amount among the kernels that use it. So one more, which never runs, has a round amount.
 void alignDynamicShared(Module &M, const Unit &U) {
@@ -311,6 +326,7 @@ void prepareForDebugger(Module &M, const Unit &U) {
     F.addFnAttr("frame-pointer", "all");
   }
   trimUnits(M);
+  liftLocalTypes(M);
   alignDynamicShared(M, U);
   // `cxo debug` sets a breakpoint on it.
   if (Function *Fault = M.getFunction("__cxo_fault_on_gpu.cxo"))

@@ -42,6 +42,10 @@ int main(int count, char **words) {
   // With an argument, the third block reads past the end.
   cxo::launch<sums>(stream, {.grid = {count > 1 ? 3U : 2U}, .block = {4}}, in, out, Wide{1, 2, 7});
   cxo::launch<mirror>(stream, {.grid = {1}, .block = {4}}, out);
+  const auto closure = [captured = count + 41](cxo::slice<int> data) {
+    data[0] += captured - 42; // line 46
+  };
+  cxo::launch(stream, {.grid = {1}, .block = {1}}, closure, out);
   for (const int each : out.to_vector(stream))
     printf("%d ", each);
   puts("done");
