@@ -69,7 +69,7 @@ Expected<std::string> runTileiras(const TileJob &Job, const toolchain::TileAssem
 
 Error assemble(TileJob &Job, const toolchain::TileAssembler &Tool, Observer *Watcher) {
   Stage Assemble(Watcher, Job.File, "cubin", "sm_" + std::to_string(Job.Code.Arch));
-  const std::string Command = quoteCommand(commandFor(Job, Tool));
+  std::string Command = quoteCommand(commandFor(Job, Tool));
   cache::Key Key("tile");
   Key.tool(Tool.Path);
   Key.text(Command).text(Job.Bytecode);

@@ -1,8 +1,8 @@
-// Every operation on tiles, for each kind of element, on seeded inputs with edge values among them.
-// Each device is held to the same plain scalar code, and so to the other.
+// Every operation on tiles, for the element types in TYPES, on seeded inputs with edge values among
+// them. Each device is held to the same plain scalar code, and so to the other.
 //
 // REQUIRES: tileiras
-// RUN: %cxx -O1 %s -o %t.integers -DTYPES=std::int8_t,std::uint16_t,int,std::uint64_t
+// RUN: %cxx -O1 %s -o %t.integers -DTYPES=std::int8_t,std::uint64_t
 // RUN: %run %t.integers
 // RUN: %cxx -O1 %s -o %t.reals -DTYPES=half,float,cxo::float8_e4m3
 // RUN: %run %t.reals

@@ -123,7 +123,7 @@ template <class To, class From> constexpr To converted(From x) noexcept {
   if constexpr (integer<To> && std::is_floating_point_v<From>) {
     using limits = std::numeric_limits<To>;
     if (!(x > static_cast<From>(limits::min())))
-      return x != x ? 0 : limits::min();
+      return __builtin_isnan(x) ? 0 : limits::min();
     if (x >= static_cast<From>(limits::max()))
       return limits::max();
   }
@@ -138,6 +138,7 @@ namespace cxo::tiles {
   static_assert(kind, name " does not take tiles of this element type; convert them with "         \
                            "cxo::tiles::cast")
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
 #define CXO_TILE_BINARY(name, operation, result, kind, expression)                                 \
   template <class A, class B>                                                                      \
     requires detail::tiling::operands<A, B>                                                        \
@@ -159,6 +160,7 @@ namespace cxo::tiles {
   }
 #define CXO_TILE_COMPARISON(sign, operation)                                                       \
   CXO_TILE_BINARY(operator sign, operation, bool, number<T> || std::is_integral_v<T>, a sign b)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Integers wrap around. A quotient by zero, and a shift by the width or more, are unspecified
 // values and no fault.
@@ -362,7 +364,7 @@ CXO_INLINE T element(const tile<T, E...> &x, coordinates<sizeof...(E)> index = {
   if constexpr (in::narrow<T>) {
     return T(tiles::element(tiles::cast<float>(x), index));
   } else {
-    const auto one = tiles::extract<(E / E)...>(x, index);
+    const auto one = tiles::extract<(E > 0 ? 1 : 0)...>(x, index);
     if (!detail::on_gpu())
       return *in::inside::data(one);
     using bits = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
