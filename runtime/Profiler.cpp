@@ -25,7 +25,7 @@ Activity activityOf(const Launch &Work) {
                      .Bytes = std::size_t{Work.Kernel.SharedBytes} + Work.SharedBytes};
   // This also loads the kernel, which would otherwise count as part of its first run.
   Work.Code.check(Work);
-  if (const Properties &Info = Work.Code.Owner.Info; Info.IsGpu) {
+  if (const Properties &Info = Work.Code.Owner.Info; Info.IsGpu && Work.Kernel.Tiles.Size == 0) {
     const std::uint64_t Warps = (volume(Work.Block) + WarpSize - 1) / WarpSize;
     const unsigned Blocks =
         Work.Code.occupancy(Work.Descriptor.Index, Work.Block, Work.SharedBytes);
