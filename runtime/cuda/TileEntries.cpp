@@ -70,7 +70,7 @@ void CudaStream::launchTiles(const Launch &Work) {
   if (Work.Cooperative || Work.Cluster != dim3() || Work.SharedBytes != 0)
     refuse(error_kind::invalid_launch, Work.Kernel.Name,
            "the launch of a tile kernel chooses only its grid");
-  const auto [Code, Function] =
+  auto [Code, Function] =
       static_cast<CudaModule &>(Work.Code).tiles().choose(Work.Descriptor.Index, Work.Arguments);
   std::vector<void *> Pieces;
   Pieces.reserve(Code.Arguments.Size + 3);

@@ -64,8 +64,8 @@ template <class T> struct inputs {
 #define LIBM(name, argument) CASE(4, ct::name(argument), std::name(argument))
 
 std::uint64_t u(auto x) { return static_cast<std::uint64_t>(x); }
-constexpr auto larger = [](auto x, auto y) { return x != x || x < y ? y : x; };
-constexpr auto smaller = [](auto x, auto y) { return x != x || y < x ? y : x; };
+constexpr auto larger = [](auto x, auto y) { return std::isnan(x) || x < y ? y : x; };
+constexpr auto smaller = [](auto x, auto y) { return std::isnan(x) || y < x ? y : x; };
 
 template <class T> void moves(auto visit) {
   CASE(0, (ct::reshape<R, C>(ct::transpose(a))), in.at((r * C + c) % R, (r * C + c) / R));
@@ -198,7 +198,7 @@ template <class T> bool near(T got, T wanted, int ulps) {
   if constexpr (whole<T>)
     return x == y;
   else
-    return x == y || (x != x && y != y) ||
+    return x == y || (std::isnan(x) && std::isnan(y)) ||
            (std::isfinite(y) &&
             std::abs(x - y) <=
                 ulps * static_cast<double>(std::numeric_limits<T>::epsilon()) * std::abs(y));
