@@ -65,7 +65,7 @@ std::size_t sequenceLength(std::string_view Text) {
   return Barred ? 0 : Length;
 }
 
-std::string quoted(std::string_view Text) {
+std::string jsonString(std::string_view Text) {
   std::string Json = "\"";
   while (!Text.empty()) {
     const std::size_t Length = sequenceLength(Text);
@@ -180,11 +180,11 @@ void ProfileReport::writeEvents(std::FILE *Out) const {
   const auto Write = [&](char Phase, std::string_view Name, unsigned Process, unsigned Thread,
                          const std::string &Rest) {
     std::fprintf(Out, R"(%s{"ph":"%c","name":%s,"pid":%u,"tid":%u,%s})",
-                 std::exchange(Separator, ",\n"), Phase, quoted(Name).c_str(), Process, Thread,
+                 std::exchange(Separator, ",\n"), Phase, jsonString(Name).c_str(), Process, Thread,
                  Rest.c_str());
   };
   const auto Named = [](const std::string &Name) {
-    return R"("args":{"name":)" + quoted(Name) + "}";
+    return R"("args":{"name":)" + jsonString(Name) + "}";
   };
   // Perfetto takes a thread's number to be unique among all processes.
   const auto ThreadOf = [](unsigned Device, unsigned Lane) { return Device << 23 | Lane; };
