@@ -200,9 +200,7 @@ PROCESS_TEST(Async, ALostGpuEndsEveryWait) {
 PROCESS_TEST(Async, GoesOnAfterAnyDriverCallFails) {
   Program &P = incrementer();
   auto Pipeline = [&] { return when_all(successor(P, 1), successor(P, 2)) >> successor(P, 3); };
-  auto FailOnce = [](const char *Call) {
-    fake::eventually([&] { return state().Failures.emplace(Call, Result{999}).second; });
-  };
+  auto FailOnce = [](const char *Call) { fake::failNext(Call, Result{999}); };
   // No stream waits for an event that the runtime's own threads have seen to be ready.
   state().Stalled = true;
   for (const char *Call : {"cuMemHostAlloc", "cuMemAllocFromPoolAsync", "cuMemcpyAsync",
@@ -232,7 +230,7 @@ PROCESS_TEST(Async, AGraphIsOneLaunchAndKeepsItsMemory) {
     });
   };
   std::optional<graph<Values>> Recorded(Pipeline());
-  state().Failures["cuGraphInstantiateWithFlags"] = Result{999};
+  fake::failNext("cuGraphInstantiateWithFlags", Result{999});
   Recorded->update(Pipeline());
 
   const unsigned Launches = state().Launches, Waits = state().HostWaits;

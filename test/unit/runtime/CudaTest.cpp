@@ -39,31 +39,31 @@ PROCESS_TEST(Choice, FollowsTheEnvironment) {
 
 PROCESS_TEST(Choice, CpuLeavesTheDriverAlone) {
   ::setenv("CXO_DEVICE", "cpu", 1);
-  state().Failures["cuInit"] = Result::InvalidValue;
+  fake::failNext("cuInit", Result::InvalidValue);
   EXPECT_FALSE(stream().get_device().is_gpu());
   EXPECT_TRUE(state().Failures.contains("cuInit"));
 }
 
 PROCESS_TEST_PRINTING(Choice, FallsBackOnceWithNoGpu,
                       "cxo: the NVIDIA driver finds no GPU[^\n]*\n") {
-  state().Failures["cuInit"] = Result::NoDevice;
+  fake::failNext("cuInit", Result::NoDevice);
   EXPECT_FALSE(device().is_gpu());
   EXPECT_FALSE(device().is_gpu());
   EXPECT_ERROR(unsupported, "finds no GPU", device::cuda());
 }
 
 PROCESS_TEST_PRINTING(Choice, TheStubIsNoDriver, "cxo: no NVIDIA driver is installed[^\n]*\n") {
-  state().Failures["cuInit"] = Result::StubLibrary;
+  fake::failNext("cuInit", Result::StubLibrary);
   EXPECT_FALSE(device().is_gpu());
 }
 
 PROCESS_TEST(Choice, AFailingDriverIsAnError) {
-  state().Failures["cuInit"] = static_cast<Result>(803);
+  fake::failNext("cuInit", static_cast<Result>(803));
   EXPECT_ERROR(driver, "failed to start: a fake failure (FAKE_ERROR_803)", device());
   state().Version = 11080;
   EXPECT_ERROR(driver, "is for CUDA 11.8", device());
   state().Version = 12000;
-  state().Failures["cuDevicePrimaryCtxRetain"] = static_cast<Result>(46);
+  fake::failNext("cuDevicePrimaryCtxRetain", static_cast<Result>(46));
   EXPECT_ERROR(driver, "cuDevicePrimaryCtxRetain", device());
   EXPECT_TRUE(device().is_gpu());
 }
@@ -204,7 +204,7 @@ PROCESS_TEST(Cuda, SizesTheStack) {
 
   EXPECT_ERROR(invalid_argument, "must have from", device().set_stack_size(1 << 20));
   device().set_stack_size(400'000);
-  state().Failures["cuCtxSetLimit"] = Result::OutOfMemory;
+  fake::failNext("cuCtxSetLimit", Result::OutOfMemory);
   EXPECT_ERROR(out_of_memory, "set_stack_size makes it smaller", P.launch(S));
 }
 
@@ -354,7 +354,7 @@ PROCESS_TEST(CudaMemory, RunsOutAndRecovers) {
 PROCESS_TEST(CudaStreams, LeakNothing) {
   const unsigned Before = (device(), state().StreamsAlive);
   for (int Round = 0; Round < 200; ++Round) {
-    state().Failures["cuStreamCreateWithPriority"] = Result::InvalidValue;
+    fake::failNext("cuStreamCreateWithPriority", Result::InvalidValue);
     EXPECT_ERROR(driver, "cuStreamCreate", stream());
     stream().sync();
   }

@@ -204,7 +204,7 @@ PROCESS_TEST(DlPack, ExportsDescribeTheirBuffers) {
             std::tuple(0U, Place::CudaHost, 5));
   Pinned.Deleter(&Pinned);
   // The fake has a default stream only on the first GPU.
-  state().Failures["cuStreamGetCtx"] = Result::InvalidValue;
+  fake::failNext("cuStreamGetCtx", Result::InvalidValue);
   Made.Deleter(&Made);
 }
 

@@ -72,7 +72,8 @@ PROCESS_TEST(Copies, WithinTheHostAvoidTheDriversWhichWaits) {
   stream S;
   auto From = pinned_buffer<int>::from_host(device(), {1, 2, 3, 4}),
        To = pinned_buffer<int>::zeroed(device(), 4);
-  state().Failures["cuMemcpyAsync"] = state().Failures["cuMemcpy2DAsync_v2"] = Result::NotFound;
+  fake::failNext("cuMemcpyAsync", Result::NotFound);
+  fake::failNext("cuMemcpy2DAsync_v2", Result::NotFound);
   copy(S, From, To);
   copy(S, matrix_view(From, 2, 2).submatrix(0, 0, 2, 1),
        matrix_view(To, 2, 2).submatrix(0, 1, 2, 1));
@@ -118,7 +119,7 @@ PROCESS_TEST(Copies, FillWithAnyElement) {
 PROCESS_TEST(Copies, GoByRowsIfThePitchIsRefused) {
   stream S;
   auto Wide = buffer<int>::from_host(S, {1, 2, 3, 4, 5, 6}), Narrow = buffer<int>::zeroed(S, 4);
-  state().Failures["cuMemcpy2DAsync_v2"] = Result::InvalidValue;
+  fake::failNext("cuMemcpy2DAsync_v2", Result::InvalidValue);
   copy(S, matrix_view(Wide, 2, 3).submatrix(0, 1, 2, 2), matrix_view(Narrow, 2, 2));
   EXPECT_TRUE(state().Failures.empty());
   EXPECT_THAT(Narrow.to_vector(S), ElementsAre(2, 3, 5, 6));
@@ -270,7 +271,7 @@ PROCESS_TEST(GrowableBuffers, RunOutAndRecover) {
   EXPECT_ERROR(out_of_memory, "no room for 25165824 bytes", Data.resize(63 << 20));
   const std::size_t Free = device().free_memory();
   for (const char *Call : {"cuMemMap", "cuMemSetAccess"}) {
-    state().Failures[Call] = Result::InvalidValue;
+    fake::failNext(Call, Result::InvalidValue);
     EXPECT_ERROR(driver, Call, Data.resize(50 << 20));
     EXPECT_EQ(device().free_memory(), Free);
   }

@@ -298,12 +298,12 @@ SPECIAL_TEST(FallsBackQuietly) {
   for (const char *Call :
        {"cuLibraryLoadData", "cuLibraryGetModule", "cuEventElapsedTime", "cuEventQuery"}) {
     Kernel.On.sync();
-    state().Failures[Call] = Result::OutOfMemory;
+    fake::failNext(Call, Result::OutOfMemory);
     EXPECT_FALSE(Kernel.warmUp(++Size)) << Call;
     EXPECT_TRUE(state().Failures.empty());
   }
   EXPECT_TRUE(Kernel.warmUp());
-  state().Failures["cuLaunchKernel"] = Result::LaunchOutOfResources;
+  fake::failNext("cuLaunchKernel", Result::LaunchOutOfResources);
   const unsigned Before = state().Launches;
   EXPECT_FALSE(Kernel.launch());
   EXPECT_FALSE(Kernel.launch());

@@ -130,6 +130,11 @@ bool cxo::fake::eventually(const std::function<bool()> &Condition) {
   return false;
 }
 
+void cxo::fake::failNext(const std::string &Call, Result With) {
+  const std::scoped_lock Guard(machine().Lock);
+  state().Failures[Call] = With;
+}
+
 void *cxo::fake::global(const std::string &Name) {
   return toPointer(machine().LastGlobals.at(Name));
 }

@@ -96,6 +96,8 @@ State &state();
 
 /// Waits for the runtime's own threads to make it true. It is tested with the driver at rest.
 bool eventually(const std::function<bool()> &Condition);
+/// Adds to `State::Failures`, which the runtime's own threads may be reading.
+void failNext(const std::string &Call, Result With);
 /// Fills a record as a kernel does, `Ready` last.
 void writeFault(abi::FaultRecord &To, const abi::FaultRecord &Fault);
 
