@@ -49,8 +49,9 @@ struct SliceField {
 
 struct CpuBlock;
 
-/// With `detail::waits`, runs the one thread (X, Y, Z). Without it, runs every thread of the block
-/// and ignores X, Y and Z. `Args` holds the address of each declared parameter.
+/// With `detail::waits`, runs the one thread (X, Y, Z). Without it, runs every thread of the block;
+/// X is how many neighbouring blocks it may run as one, and Y and Z are 0. `Args` holds the address
+/// of each declared parameter.
 using CpuEntry = void (*)(const CpuBlock *Block, void *const *Args, std::uint32_t X,
                           std::uint32_t Y, std::uint32_t Z);
 
