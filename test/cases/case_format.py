@@ -2,7 +2,8 @@
 
 A case has no RUN lines. It is built into case_main.cpp and runs on the CPU device. ptxas, which
 takes most of the time, assembles it at -O2, and at every level with `--param arch`.
-`--param all-levels` adds unoptimised kernels.
+`--param all-levels` adds unoptimised kernels, and -O0 for the cases that need a package, which are
+the slowest to compile.
 """
 
 import re
@@ -16,7 +17,6 @@ import lit.Test
 import lit.TestRunner
 
 LEVELS = {"O2": ["-O2"], "O0": ["-O0"], "device-O0": ["-O0", "--device-opt=0"]}
-USUAL_LEVELS = ["O2", "O0"]
 MAIN = Path(__file__).parent / "Inputs/case_main.cpp"
 
 
@@ -25,6 +25,10 @@ class CaseTest(lit.Test.Test):
 
     def getSourcePath(self) -> str:
         return str(Path(super().getSourcePath()).parent)
+
+
+def usual_levels(case: Path) -> list[str]:
+    return ["O2"] if re.search(r"^// needs: ", case.read_text(), re.MULTILINE) else ["O2", "O0"]
 
 
 def commands(case: Path, level: str, cpu_only: bool) -> list[str]:
@@ -44,7 +48,8 @@ class CaseFormat(lit.formats.FileBasedTest):
         self, suite: Any, path: tuple[str, ...], lit_config: Any, config: Any
     ) -> Iterator[CaseTest]:
         for _ in super().getTestsForPath(suite, path, lit_config, config):
-            for level in LEVELS if "all-levels" in lit_config.params else USUAL_LEVELS:
+            usual = usual_levels(Path(suite.getSourcePath(path)))
+            for level in LEVELS if "all-levels" in lit_config.params else usual:
                 yield CaseTest(suite, (*path, level), config)
 
     def execute(self, test: CaseTest, lit_config: Any) -> Any:
