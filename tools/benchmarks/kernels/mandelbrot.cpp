@@ -34,6 +34,7 @@ static int run() {
 
   // Orbits near the edge of the set amplify rounding, so one sample in a hundred may differ.
   bool ok = matches(d_counts, {.samples = 100'000, .outliers = 1000}, [&](int i) {
+    // NOLINTNEXTLINE(bugprone-integer-division): it gives the row.
     return escape_time(left + i % width * step, top - i / width * step, limit);
   });
   ok &= d_counts.all_of([&](size_t, int count) { return count >= 1 && count <= limit; });

@@ -14,6 +14,7 @@ struct uchar3 {
 
   int i = y * width + x;
   uchar3 pixel = rgb[i];
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): the sum is never negative.
   gray[i] = (unsigned char)(0.299f * pixel.x + 0.587f * pixel.y + 0.114f * pixel.z + 0.5f);
 }
 
