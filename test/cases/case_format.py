@@ -1,7 +1,8 @@
 """The lit format of test/cases: every header is a test at each level, such as NAME.hpp/O2.
 
 A case has no RUN lines. It is built into case_main.cpp and runs on the CPU device. ptxas, which
-takes most of the time, assembles it at -O2, and at every level with `--param arch`.
+takes most of the time, assembles it at -O2, unless it is a further case that needs a package, and
+always with `--param arch`.
 `--param all-levels` adds unoptimised kernels, and -O0 for the cases that need a package, which are
 the slowest to compile.
 """
@@ -27,8 +28,8 @@ class CaseTest(lit.Test.Test):
         return str(Path(super().getSourcePath()).parent)
 
 
-def usual_levels(case: Path) -> list[str]:
-    return ["O2"] if re.search(r"^// needs: ", case.read_text(), re.MULTILINE) else ["O2", "O0"]
+def needs_package(case: Path) -> bool:
+    return bool(re.search(r"^// needs: ", case.read_text(), re.MULTILINE))
 
 
 def commands(case: Path, level: str, cpu_only: bool) -> list[str]:
@@ -48,14 +49,16 @@ class CaseFormat(lit.formats.FileBasedTest):
         self, suite: Any, path: tuple[str, ...], lit_config: Any, config: Any
     ) -> Iterator[CaseTest]:
         for _ in super().getTestsForPath(suite, path, lit_config, config):
-            usual = usual_levels(Path(suite.getSourcePath(path)))
+            usual = ["O2"] if needs_package(Path(suite.getSourcePath(path))) else ["O2", "O0"]
             for level in LEVELS if "all-levels" in lit_config.params else usual:
                 yield CaseTest(suite, (*path, level), config)
 
     def execute(self, test: CaseTest, lit_config: Any) -> Any:
         level = test.path_in_suite[-1]
-        cpu_only = level != "O2" and "arch" not in lit_config.params
-        script = commands(Path(test.getSourcePath()), level, cpu_only)
+        case = Path(test.getSourcePath())
+        slow = case.parent.name == "further" and needs_package(case)
+        cpu_only = (level != "O2" or slow) and "arch" not in lit_config.params
+        script = commands(case, level, cpu_only)
         return lit.TestRunner.executeShTest(
             test, lit_config, useExternalSh=True, preamble_commands=self.preamble + script
         )
