@@ -1,6 +1,7 @@
 """lit's settings. Run `lit build/test`, or `lit build/test/driver/new.test` for one test.
 
-RUN lines are Bash with `pipefail`. The features are `gpu` (a GPU is present), `tileiras` and
+RUN lines are Bash with `pipefail`, so a reader that stops early, such as `grep -q` or `head`, fails
+its pipe now and then. The features are `gpu` (a GPU is present), `tileiras`, `cuda-headers` and
 `non-root`.
 """
 
