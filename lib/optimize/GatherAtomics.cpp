@@ -19,11 +19,19 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
+/// The threads use such a variable one after another, and each must find its own update there.
+bool mayBeLocal(const Value *Pointer) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Pointer, Objects, nullptr, /*MaxLookup=*/0);
+  return any_of(Objects, IsaPred<AllocaInst>);
+}
+
 bool canGather(ThreadLoop &Row, const AtomicRMWInst &Update) {
   const Type *Operand = Update.getType();
   return Update.use_empty() && !Update.isVolatile() &&
          Row.Loops.getLoopFor(Update.getParent()) == Row.Threads &&
          Row.Threads->isLoopInvariant(Update.getPointerOperand()) &&
+         !mayBeLocal(Update.getPointerOperand()) &&
          (Operand->isIntegerTy() || Operand->isFloatTy() || Operand->isDoubleTy()) &&
          Operand->getPrimitiveSizeInBits() <= 64;
 }

@@ -116,6 +116,17 @@ void updates() {
   expect_each("totals", totals.to_vector(queue()), [&](unsigned i) { return wanted[i]; });
   expect_each("places", kept.to_vector(queue()), [&](unsigned i) { return i < wanted[0]; });
 
+  auto sum = upload(std::vector<unsigned>(1));
+  cxo::launch(
+      queue(), shape(1, 64),
+      [](data in, unsigned *sum) {
+        unsigned own = 0;
+        cxo::atomic_ref(own) += in[cxo::thread::id().x] % 2 + 1;
+        cxo::atomic_ref(*sum) += own != 0;
+      },
+      in, sum.data());
+  expect("an update of a local variable", sum.to_vector(queue())[0] == 64);
+
   // Each addition rounds by itself.
   auto large = upload(std::vector<float>{0x1p24F});
   cxo::launch(
