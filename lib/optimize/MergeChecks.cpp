@@ -36,11 +36,12 @@ constexpr unsigned MostBlocks = 256, DeepestExpression = 16, MostTerms = 6;
 /// How many instructions a check that might not have run may bring forward.
 constexpr unsigned MostSpeculated = 8;
 
-/// Whether a thread that enters `Block` is sure to leave it, without waiting for others.
+/// Whether a thread that enters `Block` is sure to leave it, without waiting for others or letting
+/// them go on. A fault ahead of a lock's release would leave them waiting for ever.
 bool isPassable(const BasicBlock &Block) {
   return all_of(drop_end(Block), [](const Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
-    return isGuaranteedToTransferExecutionToSuccessor(&I) &&
+    return isGuaranteedToTransferExecutionToSuccessor(&I) && !(I.isAtomic() && !isa<LoadInst>(I)) &&
            !(Call && (Call->isConvergent() || (Call->isInlineAsm() && Call->mayHaveSideEffects())));
   });
 }

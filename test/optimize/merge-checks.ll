@@ -50,3 +50,21 @@ fault:
   call void @__cxo_fault(i32 1, ptr null, i64 0, i64 %size)
   unreachable
 }
+
+; Another thread may be waiting for the store.
+; CHECK-LABEL: @released(
+; CHECK: store atomic
+; CHECK-NEXT: %second = icmp
+define void @released(ptr %lock, i64 %size, i64 %i, i64 %j) {
+  %first = icmp ult i64 %i, %size
+  br i1 %first, label %one, label %fault
+one:
+  store atomic i32 0, ptr %lock release, align 4
+  %second = icmp ult i64 %j, %size
+  br i1 %second, label %done, label %fault
+done:
+  ret void
+fault:
+  call void @__cxo_fault(i32 1, ptr null, i64 0, i64 %size)
+  unreachable
+}
