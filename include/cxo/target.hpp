@@ -47,7 +47,7 @@ namespace target {
 // Whether this is a kernel's code, on a GPU or on the CPU device.
 CXO_INLINE bool is_device() noexcept { return __cxo_on_device(); }
 
-CXO_INLINE bool is_gpu() noexcept { return detail::on_gpu(); }
+CXO_INLINE bool is_gpu() noexcept { return __cxo_arch() != 0; }
 
 // 90 for sm_90 and sm_90a; 0 on the CPU device and on the host.
 CXO_INLINE unsigned architecture() noexcept { return __cxo_arch(); }

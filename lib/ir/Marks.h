@@ -74,6 +74,12 @@ inline constexpr Name HostSymbol = "cxo.host-symbol";
 /// Stands for a host variable. The value is its index in `Unit::Variables`.
 inline constexpr Name Mirror = "cxo.mirror";
 
+//===--- On calls ---===//
+
+/// A question about the architecture from `cxo::target`, whose answer the program sees. The
+/// headers' other questions only choose how to reach the same result.
+inline constexpr Name TargetQuery = "cxo.target-query";
+
 //===--- On loops ---===//
 
 /// The copy of a loop that keeps its checks, and runs only if one of them may fail.

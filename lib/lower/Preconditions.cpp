@@ -162,6 +162,10 @@ void lowerPrimitives(Function &Test, const DenseMap<const Value *, unsigned> &Si
       Call->eraseFromParent();
     } else if (Name == "__cxo_context") {
       replaceAndErase(*Call, Test.getArg(0));
+    } else if (Call && Call->hasFnAttr(mark::TargetQuery)) {
+      // One test serves all targets, so it is refused if it needs the answer.
+      Call->setDoesNotAccessMemory();
+      Call->addFnAttr(Attribute::WillReturn);
     } else if (Name == "__cxo_on_device" || Name == "__cxo_arch" || Name == "__cxo_arch_in") {
       replaceAndErase(*Call, ConstantInt::get(Call->getType(), Name == "__cxo_on_device"));
     } else if (Name == "__cxo_uses") {
@@ -304,7 +308,7 @@ void liftPreconditions(Module &M, Unit &U) {
               "a launch cannot evaluate the preconditions of kernel '" + Info.Name + "'",
               {{{},
                 "put them first in the kernel, and use only its parameters and the launch's shape; "
-                "for anything else, use assert"}}});
+                "for anything else, such as the architecture, use assert"}}});
   }
   lowerInKernels(M, U, Calls, Texts);
 }

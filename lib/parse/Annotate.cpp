@@ -54,6 +54,12 @@ bool loopsOrDivides(llvm::GlobalValue *G) {
   });
 }
 
+bool isTargetQuery(const FunctionDecl &F) {
+  const auto *Inner = dyn_cast<NamespaceDecl>(F.getDeclContext());
+  return Inner && Inner->getName() == "target" &&
+         Inner->getQualifiedNameAsString() == "cxo::target";
+}
+
 class Annotator {
 public:
   Annotator(llvm::Module &M, CodeGenerator &Generator, ASTContext &Context)
@@ -126,6 +132,11 @@ private:
     if (!Declared)
       return;
 
+    if (isTargetQuery(*Declared))
+      for (llvm::Instruction &I : instructions(F))
+        if (calleeName(I).starts_with("__cxo_arch"))
+          cast<llvm::CallBase>(I).addFnAttr(
+              llvm::Attribute::get(M.getContext(), mark::TargetQuery));
     if (const QualType Pointee = Declared->getReturnType()->getPointeeType();
         !Pointee.isNull() && Pointee.isConstant(Context))
       F.addFnAttr(mark::ReturnsConst);

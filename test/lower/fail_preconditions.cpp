@@ -20,3 +20,19 @@
 cxo::device_global<int> limit = 0;
 // CHECK: error: {{.*}} kernel 'global'
 [[cxo::kernel]] void global(int n) { cxo::precondition(n < limit.get()); }
+
+// A GPU's code would assume what the host, which is no GPU, had not tested.
+// CHECK: error: {{.*}} kernel 'on_gpus'
+[[cxo::kernel]] void on_gpus(int n) { cxo::precondition(!cxo::target::is_gpu() || n % 32 == 0); }
+
+// CHECK: error: {{.*}} kernel 'on_hopper'
+[[cxo::kernel]] void on_hopper(int n) {
+  if (cxo::target::supports<"sm_90">())
+    cxo::precondition(n % 64 == 0);
+}
+
+[[cxo::kernel]] void asks_for_later(int *out, int n) {
+  const unsigned architecture = cxo::target::architecture();
+  cxo::precondition(n % cxo::block::dim().x == 0);
+  *out = static_cast<int>(architecture);
+}
