@@ -94,8 +94,8 @@ private:
                  linkDeviceLibrary});
     } while (U.LibraryGrew);
     Lower.run(M, U,
-              {mendMismatchedCalls, pruneVtables, replaceLongDoubleType, lowerByValue, lowerGlobals,
-               internalize, setFloatFlags, inlinePrimitives});
+              {mendMismatchedCalls, pruneVtables, replaceLongDoubleType, weakenRestrict,
+               lowerByValue, lowerGlobals, internalize, setFloatFlags, inlinePrimitives});
     checkTileKernels(M, U);
     const bool Succeeded = Lower.run(M, U, {liftPreconditions, dropChecks, applyUnrollHints});
     Lower.show(M);

@@ -119,7 +119,26 @@ unsigned host_residue(unsigned n) {
   return n + 1;
 }
 
+// Another thread's store shows after a barrier, whatever `__restrict` says.
+[[gnu::noinline]] unsigned change_in(unsigned *__restrict cell, unsigned n) {
+  const unsigned before = *cell;
+  cxo::block::sync();
+  if (n == 5)
+    *cell = before + 7;
+  cxo::block::sync();
+  return *cell - before;
+}
+unsigned restricted(unsigned n) {
+  static cxo::shared_array<unsigned, 1> cell;
+  if (!cxo::target::is_device())
+    return 7;
+  if (n == 0)
+    cell[0] = 1;
+  cxo::block::sync();
+  return change_in(&cell[0], n);
+}
+
 int main() {
   return disagreements<virtual_calls, coroutine, computed_goto, recursion, stack_array,
-                       wide_integers, host_residue>();
+                       wide_integers, host_residue, restricted>();
 }
