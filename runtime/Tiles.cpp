@@ -1,5 +1,6 @@
 // The host's part of <cxo/tile.hpp>: checks of partitions, grids, and random numbers.
 #include "runtime/Abi.h"
+#include "runtime/Backend.h"
 #include "runtime/Error.h"
 
 #include <cxo/tile.hpp>
@@ -31,15 +32,16 @@ bool agree(const dealing &A, const dealing &B) {
                          [](int Count) { return Count != 1; });
     return Result;
   };
-  return std::ranges::equal(Long(A).counts, Long(B).counts) && A.rows == B.rows &&
-         (A.rows == 1 || A.rank == B.rank);
+  return partsOf(A) == partsOf(B) && std::ranges::equal(Long(A).counts, Long(B).counts) &&
+         A.rows == B.rows && (A.rows == 1 || A.rank == B.rank);
 }
 
 std::string describe(const dealing &Each) {
   std::string Text;
   for (const int Count : std::span(Each.counts, Each.rank))
     Text += concat(Text.empty() ? "" : " by ", Count);
-  return Text + " parts" + (Each.rows == 1 ? "" : concat(" in groups of ", Each.rows, " rows"));
+  return Text + (Text == "1" ? " part" : " parts") +
+         (Each.rows == 1 ? "" : concat(" in groups of ", Each.rows, " rows"));
 }
 
 } // namespace
@@ -68,7 +70,13 @@ void check_partition(int rank, const int *extents, const int *strides, const int
 dim3 choose_grid(const kernel_descriptor *kernel, const dealing *each, std::size_t count,
                  const dim3 *asked) {
   const abi::Kernel &Kernel = kernel->Image->Kernels[kernel->Index];
-  const auto Name = [&](const dealing &Of) { return Kernel.Params[&Of - each].Name; };
+  const auto Invalid = [&](const auto &...Parts) {
+    refuse(error_kind::invalid_launch, Kernel.Name, Parts...);
+  };
+  const auto Describe = [&](const dealing &Of) {
+    return concat("'", Kernel.Params[&Of - each].Name, "' has ", describe(Of));
+  };
+  // `Fixed` is a partition that takes a block for each part.
   const dealing *Fixed = nullptr;
   std::uint64_t Most = 0;
   for (const dealing &Next : std::span(each, count)) {
@@ -78,20 +86,23 @@ dim3 choose_grid(const kernel_descriptor *kernel, const dealing *each, std::size
     if (Next.persistent)
       continue;
     if (Fixed && !agree(*Fixed, Next))
-      refuse(error_kind::invalid_launch, Kernel.Name, "its partitions differ: '", Name(*Fixed),
-             "' has ", describe(*Fixed), " and '", Name(Next), "' has ", describe(Next));
+      Invalid("its partitions differ: ", Describe(*Fixed), " and ", Describe(Next));
     Fixed = &Next;
   }
-  if (!asked)
-    return {static_cast<unsigned>(Fixed ? partsOf(*Fixed) : Most)};
-  const std::uint64_t Blocks = std::uint64_t{asked->x} * asked->y * asked->z;
-  if (Fixed && Blocks != partsOf(*Fixed))
-    refuse(error_kind::invalid_launch, Kernel.Name, "the grid is ", *asked, " and '", Name(*Fixed),
-           "' has ", describe(*Fixed),
-           ", each for one block; leave the grid out, or take a persistent_partition");
-  if (Blocks == 0 && Most != 0)
-    refuse(error_kind::invalid_launch, Kernel.Name, "the grid has no block to own its tiles");
-  return *asked;
+  if (Fixed && !asked && partsOf(*Fixed) > max_blocks)
+    Invalid(Describe(*Fixed), ", and a grid has at most 2^24 - 1 blocks along an axis; use larger ",
+            "tiles, or take a persistent_partition");
+
+  const std::uint64_t Usual = Fixed ? partsOf(*Fixed) : std::min<std::uint64_t>(Most, max_blocks);
+  const dim3 Grid = asked ? *asked : dim3{static_cast<unsigned>(Usual)};
+  if (std::max({Grid.x, Grid.y, Grid.z}) > max_blocks)
+    Invalid("the grid is ", Grid, ", and has at most 2^24 - 1 blocks along an axis");
+  if (Fixed && volume(Grid) != Usual)
+    Invalid("the grid is ", Grid, " and ", Describe(*Fixed),
+            ", each for one block; leave the grid out, or take a persistent_partition");
+  if (volume(Grid) == 0 && Most != 0)
+    Invalid("the grid has no block to own its tiles");
+  return Grid;
 }
 
 // SplitMix64, from a start that is itself mixed, so that near seeds give unrelated sequences.

@@ -28,8 +28,19 @@ namespace tiling {
 std::uint64_t random_bits(std::uint64_t seed, std::uint64_t place) noexcept;
 double random_normal(std::uint64_t seed, std::uint64_t place) noexcept;
 
+// For integers it can hold one more than the greatest, but for those of 64 bits.
+template <class T>
+using random_bound = std::conditional_t<integer<T> && sizeof(T) < 8, std::int64_t, widened<T>>;
+
 } // namespace tiling
 } // namespace cxo::detail
+
+// Makes Clang warn of a view of a temporary.
+#ifdef __clang__
+#define CXO_BORROWS [[clang::lifetimebound]]
+#else
+#define CXO_BORROWS
+#endif
 
 namespace cxo::tiles {
 
@@ -37,6 +48,7 @@ namespace cxo::tiles {
 // a `tensor_view` and to a partition. Views do not keep it alive.
 template <class T, int Rank> class tensor : public buffer<T> {
 public:
+  using value_type = typename tensor_view<T, Rank>::value_type;
   static constexpr int rank = Rank;
 
   tensor() = default;
@@ -84,10 +96,17 @@ public:
   // Evenly spread from `low` to below `high`, and then rounded to T. The host makes these numbers,
   // so a seed gives the same on every device.
   [[nodiscard]] static tensor
-  random(stream &s, coordinates<Rank> shape, std::uint64_t seed, detail::tiling::widened<T> low = 0,
-         detail::tiling::widened<T> high = std::is_integral_v<T> ? 2 : 1) {
+  random(stream &s, coordinates<Rank> shape, std::uint64_t seed,
+         detail::tiling::random_bound<T> low = 0,
+         detail::tiling::random_bound<T> high = std::is_integral_v<T> ? 2 : 1) {
     using W = decltype(low);
     detail::tiling::insist(low < high, "random takes a low bound that is below the high one");
+    if constexpr (std::is_integral_v<T>)
+      detail::tiling::insist(static_cast<T>(low) == low && static_cast<T>(high - 1) == high - 1,
+                             "random takes bounds whose numbers fit in the tensor's elements");
+    else
+      detail::tiling::insist(__builtin_isfinite(low) && __builtin_isfinite(high),
+                             "random takes finite bounds");
     return generate(s, shape, [&](std::size_t i) {
       const std::uint64_t bits = detail::tiling::random_bits(seed, i);
       if constexpr (std::is_integral_v<T>) {
@@ -115,14 +134,14 @@ public:
   coordinates<Rank> shape() const noexcept { return shape_; }
   int extent(int axis) const { return shape_[axis]; }
 
-  tensor_view<T, Rank> view() { return {*this, shape_}; }
-  tensor_view<const T, Rank> view() const { return {*this, shape_}; }
-  operator tensor_view<T, Rank>() { return view(); }
-  operator tensor_view<const T, Rank>() const { return view(); }
+  tensor_view<T, Rank> view() CXO_BORROWS { return {*this, shape_}; }
+  tensor_view<const T, Rank> view() const CXO_BORROWS { return {*this, shape_}; }
+  operator tensor_view<T, Rank>() CXO_BORROWS { return view(); }
+  operator tensor_view<const T, Rank>() const CXO_BORROWS { return view(); }
 
 private:
   static std::size_t count(coordinates<Rank> shape) {
-    detail::tiling::row_major(shape);
+    detail::tiling::row_major(shape); // It throws if a stride is too long.
     return detail::tiling::volume_of(shape);
   }
 
@@ -145,6 +164,8 @@ private:
 };
 
 } // namespace cxo::tiles
+
+#undef CXO_BORROWS
 
 namespace cxo {
 using tiles::tensor;

@@ -4,8 +4,8 @@
 //   namespace ct = cxo::tiles;
 //
 //   [[cxo::tile_kernel]] void add(cxo::tensor_view<const float, 1> a,
-//                                 cxo::tensor_view<const float, 1> b, ct::partition<float, 1024> c)
-//                                 {
+//                                 cxo::tensor_view<const float, 1> b,
+//                                 ct::partition<float, 1024> c) {
 //     c.store(ct::load_like(a, c) + ct::load_like(b, c));
 //   }
 //
@@ -16,6 +16,7 @@
 #include <cxo/detail/tile/math.hpp>
 #include <cxo/detail/tile/memory.hpp>
 #include <cxo/detail/tile/partition.hpp>
+#include <cxo/detail/tile/places.hpp>
 #include <cxo/detail/tile/print.hpp>
 #include <cxo/detail/tile/product.hpp>
 #include <cxo/detail/tile/reduce.hpp>

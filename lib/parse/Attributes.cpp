@@ -129,12 +129,9 @@ struct TileKernelAttribute : KernelAttribute {
   TileKernelAttribute() : KernelAttribute("cxo::tile_kernel") {}
 
   AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Attr) const override {
-    if (const auto *Method = dyn_cast<CXXMethodDecl>(D);
-        Method && Method->getParent()->isLambda()) {
-      reportError(S.Context, Attr.getLoc(),
-                  "a tile kernel must be a function; it may call lambdas");
-      return AttributeNotApplied;
-    }
+    // Its launch decides which kind of kernel a lambda is.
+    if (const auto *Method = dyn_cast<CXXMethodDecl>(D); Method && Method->getParent()->isLambda())
+      return AttributeApplied;
     D->addAttr(S.CreateAnnotationAttr(Attr, (Prefix + "kernel").str(), {}));
     return KernelAttribute::handleDeclAttribute(S, D, Attr);
   }

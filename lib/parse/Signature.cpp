@@ -25,7 +25,7 @@ QualType firstTemplateArgument(QualType Type) {
 /// The class whose object `cxo::launch` is calling, if `Kernel` is the kernel that does so.
 const CXXRecordDecl *closureOf(const FunctionDecl &Kernel) {
   if (!Kernel.getIdentifier() || Kernel.getName() != "closure_kernel" ||
-      Kernel.getQualifiedNameAsString() != "cxo::detail::closure_kernel")
+      !StringRef(Kernel.getQualifiedNameAsString()).starts_with("cxo::detail::"))
     return nullptr;
   QualType Closure = Kernel.getParamDecl(0)->getType();
   if (roleOf(Closure) == "trusted")
@@ -84,7 +84,7 @@ class KernelChecker {
 public:
   explicit KernelChecker(const FunctionDecl &Kernel)
       : Kernel(Kernel), Context(Kernel.getASTContext()), Closure(closureOf(Kernel)),
-        Written(Closure ? callOperatorOf(*Closure) : &Kernel) {}
+        Written(Closure && callOperatorOf(*Closure) ? callOperatorOf(*Closure) : &Kernel) {}
 
   std::optional<KernelInfo> run() {
     describe();
@@ -92,10 +92,8 @@ public:
     for (unsigned Index = 0; Index < Kernel.getNumParams(); ++Index)
       checkParameter(Index);
     checkTotalSize();
-    if (Written) {
-      readLaunchAttributes();
-      readTileAttributes();
-    }
+    readLaunchAttributes();
+    readTileAttributes();
     if (Valid)
       return Info;
     if (!Closure && Kernel.getPointOfInstantiation().isValid())
@@ -146,7 +144,7 @@ private:
   void checkParameter(unsigned Index) {
     const ParmVarDecl *Param = Kernel.getParamDecl(Index);
     const QualType Type = Param->getType();
-    if (Closure && Index > 0 && Written && Written->getNumParams() + 1 == Kernel.getNumParams())
+    if (Closure && Index > 0 && Written->getNumParams() + 1 == Kernel.getNumParams())
       Param = Written->getParamDecl(Index - 1);
     std::string Name = Param->getName().str();
     if (Closure && Index == 0)
@@ -182,8 +180,7 @@ private:
                            static_cast<unsigned>(Layout.Width.getQuantity()),
                            static_cast<unsigned>(Layout.Align.getQuantity()), Scalar});
     Part Whole{Type, Name, 0, Where, Type};
-    Whole.MayAlias =
-        attributeOf(*Param, "may_alias") || (Written && attributeOf(*Written, "may_alias"));
+    Whole.MayAlias = attributeOf(*Param, "may_alias") || attributeOf(*Written, "may_alias");
     // A raw pointer is the one address that may be passed openly.
     if (Layout.Width.getQuantity() <= MostParameterBytes &&
         (!Type->isPointerType() || Type->isFunctionPointerType()))
@@ -245,7 +242,7 @@ private:
   }
 
   void readTileAttributes() {
-    const bool IsTile = attributeOf(*Written, "tile_kernel").has_value();
+    const bool IsTile = attributeOf(Kernel, "tile_kernel").has_value();
     for (const char *Name : {"tile_occupancy", "tile_cluster", "tile_warps", "tile_aligned"})
       if (!IsTile && attributeOf(*Written, Name))
         error(location(), "[[cxo::%0]] applies only to a [[cxo::tile_kernel]]") << Name;
@@ -391,7 +388,7 @@ private:
   const FunctionDecl &Kernel;
   const ASTContext &Context;
   const CXXRecordDecl *Closure;
-  /// The function that the user wrote, or null for an overloaded call operator.
+  /// The function that the user wrote, or the kernel if a closure has not just one.
   const FunctionDecl *Written;
   KernelInfo Info;
   bool Valid = true;

@@ -103,7 +103,9 @@ void checkTileKernels(Module &M, Unit &U) {
       U.report({Severity::Error,
                 Info.Where,
                 "kernel '" + Info.Name + "' uses tiles, but it is a kernel of threads",
-                {{{}, "make it a function marked [[cxo::tile_kernel]]"}}});
+                {{{},
+                  "mark a function [[cxo::tile_kernel]], or launch a lambda with no "
+                  "cxo::launch_config"}}});
 }
 
 bool keepKernels(Module &M, Unit &U, bool Tiles) {

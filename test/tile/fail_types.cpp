@@ -38,6 +38,31 @@ void misuse(cxo::stream &s, cxo::tensor<float, 1> &x, const cxo::tensor<float, 1
     cxo::launch<fine>(s, x, fixed);
   // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} this kernel has no partition
   cxo::launch<gridless>(s, 1);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} follows from its partitions
+  cxo::launch<fine>(s, {4}, fixed, x);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} follows from its partitions
+  cxo::launch<fine>(cxo::prepared_launch<fine>({}, {}), fixed, x);
+  // CHECK-DAG: this launch has no stream
+  cxo::launch<fine>(fixed, x);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} a lambda is a tile kernel
+  cxo::launch(s, [](auto) {}, x);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} a lambda is a tile kernel
+  cxo::launch(s, ct::grid(1), [](int) {}, x);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} a block stores to the tiles that it owns
+  ct::store(in, 0, a);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} the axis is a template argument
+  ct::sum(a, 1);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} reduce_max finds
+  ct::max<1>(a);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} reduce_min finds
+  ct::min(a);
+  // CHECK-DAG: a tensor holds integers or floats
+  cxo::tensor<bool, 1> masks;
+  // A view may have gaps, so it is no range.
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} no matching function for call to 'copy'
+  cxo::copy(s, in, x);
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} will be destroyed at the end of the full-expression
+  const auto dangling = cxo::tensor<float, 1>::zeros(s, 4).view();
 }
 
 // CHECK-DAG: a tensor stays on the host

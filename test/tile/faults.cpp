@@ -6,6 +6,7 @@
 #include "Inputs/expect.hpp"
 
 #include <cassert>
+#include <cmath>
 
 using input = cxo::tensor_view<const int, 1>;
 using vector = cxo::tensor<int, 1>;
@@ -57,7 +58,7 @@ int main() {
   show_error(s, [&] { cxo::launch<total>(s, in.view().subview(0, 1, 8), out, 0, 1); });
   // CHECK-NEXT: 'out' overlaps 'in'
   show_error(s, [&] { cxo::launch<total>(s, out, out, 0, 1); });
-  // CHECK-NEXT: its partitions differ: 'a' has 1 parts and 'b' has 3 parts
+  // CHECK-NEXT: its partitions differ: 'a' has 1 part and 'b' has 3 parts
   show_error(s, [&] { cxo::launch<both>(s, out, longer); });
   // CHECK-NEXT: the grid is {{.*}} and 'out' has 6 parts
   show_error(s, [&] { cxo::launch<total>(s, ct::grid(2), in, longer, 0, 1); });
@@ -69,6 +70,12 @@ int main() {
   show_error(s, [&] { in.view().reshaped(5, 2); });
   // CHECK-NEXT: only a contiguous tensor can be reshaped
   show_error(s, [&] { in.view().reshaped(3, 4).transposed().reshaped(12); });
+  // CHECK-NEXT: only a contiguous tensor makes a slice
+  show_error(s, [&] { in.view().reshaped(3, 4).subview(1, 0, 2).as_slice(); });
+  // CHECK-NEXT: random takes bounds whose numbers fit
+  show_error(s, [&] { static_cast<void>(cxo::tensor<std::uint8_t, 1>::random(s, 4, 1, 0, 257)); });
+  // CHECK-NEXT: random takes finite bounds
+  show_error(s, [&] { static_cast<void>(cxo::tensor<float, 1>::random(s, 4, 1, 0, INFINITY)); });
   // CHECK-NEXT: an extent of a tensor must be from 0 to 2^31 - 1
   show_error(s, [&] { static_cast<void>(vector::zeros(s, std::size_t{1} << 32)); });
 

@@ -33,12 +33,17 @@ template <class... Each> consteval shape shape_in() {
   return common.rank < 0 ? shape{1, {1}} : common;
 }
 
+template <class T, class X> CXO_INLINE T scalar_operand(X x) noexcept {
+  static_assert(std::is_integral_v<X> || !std::is_integral_v<T>,
+                "a tile of integers does not mix with a floating-point scalar; convert one of "
+                "them, with cxo::tiles::cast for the tile");
+  return scalar_as<T>(x);
+}
+
+// A tile or a scalar, broadcast to a tile of T.
 template <class T, shape Shape, class X> CXO_INLINE decltype(auto) stretched(const X &x) noexcept {
   if constexpr (!is_tile<X>) {
-    static_assert(std::is_integral_v<X> || !std::is_integral_v<T>,
-                  "a tile of integers does not mix with a floating-point scalar; convert one of "
-                  "them, with cxo::tiles::cast for the tile");
-    return tile_of<T, Shape>(x);
+    return tile_of<T, Shape>(tiling::scalar_operand<T>(x));
   } else if constexpr (!std::is_same_v<typename X::value_type, T>) {
     static_assert(!is_tile<X>,
                   "these tiles' element types differ; convert one with cxo::tiles::cast");
@@ -49,6 +54,14 @@ template <class T, shape Shape, class X> CXO_INLINE decltype(auto) stretched(con
     return with_axes<Shape.rank>(
         [&]<int... Axes> { return tiles::broadcast<Shape.extents[Axes]...>(x); });
   }
+}
+
+// The same for values that are written, where the places decide the shape.
+template <class T, int... E, class X> CXO_INLINE decltype(auto) fitted(const X &x) noexcept {
+  constexpr shape form = shape_of<tile<T, E...>>;
+  static_assert(common_shape(form, shape_of<X>) == form,
+                "the values do not have the shape of the places that they go to");
+  return tiling::stretched<T, form>(x);
 }
 
 template <class R, class F, class... T>
@@ -101,7 +114,11 @@ template <class T> constexpr T modulus(T a, T b) noexcept {
     return __builtin_fmod(a, b);
 }
 
-template <class T> CXO_INLINE constexpr T greatest(T a, T b) noexcept {
+// A GPU takes 0 to be greater than -0, which `fmax` and `fmin` leave open.
+template <class T> CXO_INLINE T greatest(T a, T b) noexcept {
+  if constexpr (std::is_floating_point_v<T>)
+    if (!on_gpu() && a == b)
+      return __builtin_signbit(a) ? b : a;
   if constexpr (std::is_same_v<T, float>)
     return __builtin_fmaxf(a, b);
   else if constexpr (std::is_same_v<T, double>)
@@ -110,7 +127,10 @@ template <class T> CXO_INLINE constexpr T greatest(T a, T b) noexcept {
     return a < b ? b : a;
 }
 
-template <class T> CXO_INLINE constexpr T smallest(T a, T b) noexcept {
+template <class T> CXO_INLINE T smallest(T a, T b) noexcept {
+  if constexpr (std::is_floating_point_v<T>)
+    if (!on_gpu() && a == b)
+      return __builtin_signbit(a) ? a : b;
   if constexpr (std::is_same_v<T, float>)
     return __builtin_fminf(a, b);
   else if constexpr (std::is_same_v<T, double>)

@@ -1,11 +1,10 @@
-// Reading and writing tensors: by whole tiles, and by elements at computed places.
+// Reading and writing tensors by whole tiles.
 //
 // A block sees its own reads and writes in the order of the source.
 #pragma once
 
 #include <cxo/detail/tile/reduce.hpp>
 #include <cxo/detail/tile/view.hpp>
-#include <cxo/fence.hpp>
 
 #include <cstdint>
 #include <limits>
@@ -82,7 +81,7 @@ CXO_INLINE handle access_tile(const tiles::tensor_view<T, Rank> &view,
                               tiles::coordinates<Rank> index, std::uint64_t detail,
                               Stored... stored) noexcept {
   return with_axes<Rank>([&]<int... Axes> {
-    return __cxo_tile_access(Operation, code_of<Tile>, detail, handle(), view.data(),
+    return __cxo_tile_access(Operation, code_of<Tile>, detail, handle(), view.data_handle(),
                              view.extent(Axes)..., view.stride(Axes)..., index.values[Axes]...,
                              stored...);
   });
@@ -117,19 +116,21 @@ CXO_INLINE auto load_tile(const tiles::tensor_view<T, Rank> &from, tiles::coordi
             tiles::select(within<E...>(from.shape(), index), loaded, padding_value<V>(options.pad));
   } else {
     fill_elements(inside::data(loaded), result::size(), padding_value<V>(options.pad));
-    move_tile<false>(inside::data(loaded), shape_of<result>, static_cast<const V *>(from.data()),
-                     from.shape().values, from.strides().values, index.values);
+    move_tile<false>(inside::data(loaded), shape_of<result>,
+                     static_cast<const V *>(from.data_handle()), from.shape().values,
+                     from.strides().values, index.values);
   }
   return loaded;
 }
 
-template <class T, int Rank, int... E>
+template <int... E, class T, int Rank, class X>
 CXO_INLINE void store_tile(const tiles::tensor_view<T, Rank> &to, tiles::coordinates<Rank> index,
-                           const tile<T, E...> &x, const tiles::access_options &options) noexcept {
+                           const X &values, const tiles::access_options &options) noexcept {
+  const auto &x = tiling::fitted<T, E...>(values);
   if (on_gpu())
     access_tile<op::store, tile<T, E...>>(to, index, packed(options, false), inside::id(x));
   else
-    move_tile<true>(inside::data(x), shape_of<tile<T, E...>>, to.data(), to.shape().values,
+    move_tile<true>(inside::data(x), shape_of<tile<T, E...>>, to.data_handle(), to.shape().values,
                     to.strides().values, index.values);
 }
 
@@ -140,15 +141,17 @@ namespace cxo::tiles {
 // Cuts a tensor into tiles of this shape, and reads the one at `index`, which counts tiles. Faults
 // if that one lies wholly outside the tensor.
 template <int... E, class T, int Rank>
-CXO_INLINE tile<std::remove_const_t<T>, E...> load(const tensor_view<T, Rank> &from,
-                                                   std::type_identity_t<coordinates<Rank>> index,
-                                                   access_options options = {}) noexcept {
+CXO_INLINE auto load(const tensor_view<T, Rank> &from,
+                     std::type_identity_t<coordinates<Rank>> index,
+                     access_options options = {}) noexcept {
   namespace in = detail::tiling;
-  static_assert(sizeof...(E) == Rank, "load takes an extent for each of the tensor's dimensions");
-  return in::with_axes<Rank>([&]<int... Axes> {
-    return in::load_tile<E...>(
-        from, {in::checked(index.values[Axes], tile_count(from.extent(Axes), E))...}, options);
-  });
+  static_assert(sizeof...(E) == Rank, "load takes an extent for each of the tensor's dimensions, "
+                                      "as in load<64, 32>(matrix, {i, j})");
+  if constexpr (sizeof...(E) == Rank)
+    return in::with_axes<Rank>([&]<int... Axes> {
+      return in::load_tile<E...>(
+          from, {in::checked(index.values[Axes], tile_count(from.extent(Axes), E))...}, options);
+    });
 }
 
 // Which elements of that tile are the tensor's own, and not padding.
@@ -159,180 +162,9 @@ CXO_INLINE tile<bool, E...> in_bounds(const tensor_view<T, Rank> &of,
   return detail::tiling::within<E...>(of.shape(), index);
 }
 
-// A tile of places in a tensor of `Rank` dimensions, as `at` makes it.
-template <int Rank, int... E> struct places {
-  tile<std::int64_t, E...> along[Rank];
-  tile<bool, E...> wanted;
-
-  // Only those for which `mask` holds.
-  template <class Mask> CXO_INLINE places where(const Mask &mask) const noexcept {
-    places fewer = *this;
-    fewer.wanted &= mask;
-    return fewer;
-  }
-};
-
-// Takes a tile of integers or an integer for each axis, and broadcasts them to one shape.
-template <class... Each>
-  requires detail::tiling::operands<Each...>
-CXO_INLINE auto at(const Each &...each) noexcept {
-  namespace in = detail::tiling;
-  static_assert((in::integer<typename in::value_of<Each>::type> && ...), "places are integers");
-  constexpr in::shape common = in::shape_in<Each...>();
-  const auto wide = []<class X>(const X &x) {
-    if constexpr (in::is_tile<X>)
-      return tiles::cast<std::int64_t>(x);
-    else
-      return static_cast<std::int64_t>(x);
-  };
-  return in::with_axes<common.rank>([&]<int... Axes> {
-    return places<sizeof...(Each), common.extents[Axes]...>{
-        {in::stretched<std::int64_t, common>(wide(each))...}, in::tile_of<bool, common>(true)};
-  });
-}
-
-} // namespace cxo::tiles
-
-namespace cxo::detail::tiling {
-
-// Off a GPU, `step(element, i)` is called for each place that is wanted and within the tensor.
-template <op Operation, class T, int Rank, int Given, int... E, class Step, class... Values>
-CXO_INLINE auto access_places(const tiles::tensor_view<T, Rank> &view,
-                              const tiles::places<Given, E...> &at, access_detail detail,
-                              std::remove_const_t<T> otherwise, Step step,
-                              const Values &...values) noexcept {
-  static_assert(Given == Rank, "cxo::tiles::at takes a place for each of the tensor's dimensions");
-  static_assert(Operation == op::gather || !std::is_const_v<T>, "this tensor_view is read-only");
-  using result = tile<std::remove_const_t<T>, E...>;
-  return with_axes<Rank>([&]<int... Axes> {
-    const auto mask =
-        (at.wanted && ... && (tiles::cast<std::uint64_t>(at.along[Axes]) < view.extent(Axes)));
-    const auto offsets = ((at.along[Axes] * view.stride(Axes)) + ...);
-    result found(otherwise);
-    if (on_gpu()) {
-      result given{blank()};
-      inside::set(given, __cxo_tile_access(Operation, code_of<result>, packed(detail), handle(),
-                                           view.data(), inside::id(offsets), inside::id(mask),
-                                           inside::id(values)...));
-      if constexpr (Operation == op::gather)
-        found = given;
-      else if constexpr (Operation != op::scatter)
-        found = tiles::select(mask, given, found);
-    } else {
-      for (int i = 0; i < result::size(); ++i)
-        if (inside::data(mask)[i])
-          inside::data(found)[i] = step(view.data()[inside::data(offsets)[i]], i);
-    }
-    return found;
-  });
-}
-
-template <class T, int... E, class X> CXO_INLINE decltype(auto) fitted(const X &x) noexcept {
-  constexpr shape form = shape_of<tile<T, E...>>;
-  static_assert(common_shape(form, shape_of<X>) == form,
-                "the values do not have the shape of the places that they go to");
-  return tiling::stretched<T, form>(x);
-}
-
-CXO_INLINE constexpr access_detail atomic_detail(order wanted, update change) noexcept {
-  return {.ordering = wanted.is(order::relaxed)   ? semantics::relaxed
-                      : wanted.is(order::acquire) ? semantics::acquire
-                      : wanted.is(order::release) ? semantics::release
-                                                  : semantics::acq_rel,
-          .change = change};
-}
-
-// Replaces `place` with `next(old)`, and returns the old value.
-template <class T, class Next> T update_atomically(T &place, Next next) noexcept {
-  using bits = std::conditional_t<sizeof(T) == 2, std::uint16_t,
-                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
-  auto *const word = reinterpret_cast<bits *>(&place);
-  bits old = __atomic_load_n(word, __ATOMIC_RELAXED);
-  while (!__atomic_compare_exchange_n(
-      word, &old, __builtin_bit_cast(bits, static_cast<T>(next(__builtin_bit_cast(T, old)))), true,
-      __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
-  }
-  return __builtin_bit_cast(T, old);
-}
-
-template <class T>
-concept word = integer<T> && sizeof(T) >= 4;
-
-} // namespace cxo::detail::tiling
-
-namespace cxo::tiles {
-
-// The elements at those places, and `otherwise` for a place that is outside or not wanted.
-template <class T, int Rank, int Given, int... E, detail::tiling::scalar Other = int>
-CXO_INLINE tile<std::remove_const_t<T>, E...> gather(const tensor_view<T, Rank> &from,
-                                                     const places<Given, E...> &at,
-                                                     Other otherwise = 0) noexcept {
-  namespace in = detail::tiling;
-  const auto other = in::scalar_as<std::remove_const_t<T>>(otherwise);
-  return in::access_places<in::op::gather>(
-      from, at, {}, other, [](const T &place, int) { return place; },
-      tile<std::remove_const_t<T>, E...>(other));
-}
-
-// Writes a tile or a scalar to those places, but for any that is outside or not wanted. Of writes
-// to one place, an unspecified one remains. Avoiding races between blocks is the caller's job.
-template <class T, int Rank, int Given, int... E, class X>
-CXO_INLINE void scatter(const tensor_view<T, Rank> &to, const places<Given, E...> &at,
-                        const X &x) noexcept {
-  namespace in = detail::tiling;
-  static_assert(!std::is_const_v<T>, "this tensor_view is read-only");
-  const auto &values = in::fitted<T, E...>(x);
-  in::access_places<in::op::scatter>(
-      to, at, {}, T(), [&](T &place, int i) { return place = in::inside::data(values)[i]; },
-      values);
-}
-
-// Each updates the elements at those places atomically, among all blocks, and returns their old
-// values; 0 for a place that is outside or not wanted. `order` is a constant `std::memory_order`,
-// of which `seq_cst` is taken as `acq_rel`.
-#define CXO_TILE_ATOMIC(name, change, takes, expression)                                           \
-  template <class T, int Rank, int Given, int... E, class X>                                       \
-  CXO_INLINE tile<T, E...> name(const tensor_view<T, Rank> &to, const places<Given, E...> &at,     \
-                                const X &x,                                                        \
-                                detail::order order = detail::order::relaxed) noexcept {           \
-    using namespace detail::tiling;                                                                \
-    static_assert(!std::is_const_v<T>, "this tensor_view is read-only");                           \
-    static_assert(takes, #name " does not take this element type");                                \
-    const auto &values = fitted<T, E...>(x);                                                       \
-    const auto step = [&](T &place, int i) {                                                       \
-      return update_atomically(                                                                    \
-          place, [b = inside::data(values)[i]]([[maybe_unused]] T a) { return expression; });      \
-    };                                                                                             \
-    return access_places<op::update>(to, at, atomic_detail(order, update::change), T(), step,      \
-                                     values);                                                      \
-  }
-// clang-format off
-CXO_TILE_ATOMIC(atomic_add, add, (word<T> || one_of<T, half, float, double>), wrapping(a) + wrapping(b))
-CXO_TILE_ATOMIC(atomic_min, min, word<T>, smallest(a, b))
-CXO_TILE_ATOMIC(atomic_max, max, word<T>, greatest(a, b))
-CXO_TILE_ATOMIC(atomic_and, bit_and, word<T>, a & b)
-CXO_TILE_ATOMIC(atomic_or, bit_or, word<T>, a | b)
-CXO_TILE_ATOMIC(atomic_xor, bit_xor, word<T>, a ^ b)
-CXO_TILE_ATOMIC(atomic_exchange, exchange, (word<T> || one_of<T, float, double>), b)
-// clang-format on
-#undef CXO_TILE_ATOMIC
-
-// The same, where an element becomes `desired` only if it equals `expected`.
-template <class T, int Rank, int Given, int... E, class X, class Y>
-CXO_INLINE tile<T, E...>
-atomic_compare_exchange(const tensor_view<T, Rank> &to, const places<Given, E...> &at,
-                        const X &expected, const Y &desired,
-                        detail::order order = detail::order::relaxed) noexcept {
-  using namespace detail::tiling;
-  static_assert(word<T>, "atomic_compare_exchange takes integers of 32 or 64 bits");
-  const auto &old = fitted<T, E...>(expected);
-  const auto &values = fitted<T, E...>(desired);
-  const auto step = [&](T &place, int i) {
-    return update_atomically(
-        place, [&](T a) { return a == inside::data(old)[i] ? inside::data(values)[i] : a; });
-  };
-  return access_places<op::compare_exchange>(to, at, atomic_detail(order, update::exchange), T(),
-                                             step, values, old);
-}
+template <class... Args>
+CXO_REFUSED("a block stores to the tiles that it owns, as in out.store(tile) for a partition; to "
+            "write elsewhere, use cxo::tiles::scatter")
+void store(const Args &...);
 
 } // namespace cxo::tiles

@@ -13,26 +13,12 @@
 #include <type_traits>
 #include <utility>
 
-namespace cxo::tiles {
+namespace cxo::detail::tiling {
 
-// A tensor whose tiles go to blocks in bands of `rows` rows of tiles, column by column, so that
-// blocks that run together share more of their inputs in a product of matrices.
 template <class T, int Rank> struct grouped_view {
-  tensor_view<T, Rank> view;
+  tiles::tensor_view<T, Rank> view;
   int rows;
 };
-
-template <class Tensor, class T = typename std::remove_cvref_t<Tensor>::value_type,
-          int Rank = std::remove_cvref_t<Tensor>::rank>
-  requires std::is_convertible_v<Tensor &, tensor_view<T, Rank>>
-grouped_view<T, Rank> grouped(Tensor &&whole, int rows) {
-  static_assert(Rank >= 2, "only the tiles of matrices can be grouped");
-  return {whole, rows};
-}
-
-} // namespace cxo::tiles
-
-namespace cxo::detail::tiling {
 
 // In libcxo_rt. Throws if places share an address, or if there are too many tiles.
 void check_partition(int rank, const int *extents, const int *strides, const int *tile, int rows);
@@ -70,6 +56,8 @@ struct divider {
   }
 };
 
+struct last_part {};
+
 // What the kinds of partition share. Blocks are dealt the places along the first `Dealt` axes.
 template <int Dealt, class T, int... E> class tiled_output {
   static_assert(!std::is_const_v<T>, "blocks may share what they only read: use a tensor_view");
@@ -82,9 +70,9 @@ public:
   template <class Tensor>
     requires std::is_convertible_v<Tensor &, tiles::tensor_view<T, rank>>
   tiled_output(Tensor &&whole) // NOLINT(bugprone-forwarding-reference-overload)
-      : tiled_output(tiles::grouped_view<T, rank>{whole, 1}) {}
+      : tiled_output(grouped_view<T, rank>{whole, 1}) {}
 
-  tiled_output(tiles::grouped_view<T, rank> whole) : view_(whole.view), rows_(whole.rows) {
+  tiled_output(grouped_view<T, rank> whole) : view_(whole.view), rows_(whole.rows) {
     check_partition(rank, view_.shape().values, view_.strides().values, shape_of<tile_type>.extents,
                     rows_);
     if constexpr (Dealt >= 2) {
@@ -108,15 +96,15 @@ public:
     return tiles::tile_count(extent(axis), tile_type::extent(axis));
   }
 
+protected:
+  friend struct dealer;
+  static constexpr int dealt = Dealt;
+
   // How many parts there are to own.
   CXO_INLINE int part_count() const noexcept {
     return with_axes<Dealt>(
         [&]<int... Axes> { return static_cast<int>((1U * ... * wrapping(tile_count(Axes)))); });
   }
-
-protected:
-  friend struct launch_grid;
-  static constexpr int dealt = Dealt;
 
   CXO_INLINE tiles::coordinates<rank> place_of(int part) const noexcept {
     tiles::coordinates<rank> index;
@@ -144,13 +132,6 @@ protected:
     return place_of(checked(block_number(), part_count()));
   }
 
-  template <class X>
-  CXO_INLINE static void write(const tiles::tensor_view<T, rank> &to,
-                               tiles::coordinates<rank> index, const X &x,
-                               const tiles::access_options &options) noexcept {
-    store_tile(to, index, fitted<T, E...>(x), options);
-  }
-
   tiles::tensor_view<T, rank> view_;
   int rows_;
   // By the parts in the last two axes, in a band of rows, in a column of a whole band and of the
@@ -161,6 +142,16 @@ protected:
 } // namespace cxo::detail::tiling
 
 namespace cxo::tiles {
+
+// An argument for a partition, whose tiles then go to blocks in bands of `rows` rows of tiles,
+// column by column. Blocks that run together share more of their inputs in a product of matrices.
+template <class Tensor, class T = typename std::remove_cvref_t<Tensor>::value_type,
+          int Rank = std::remove_cvref_t<Tensor>::rank>
+  requires std::is_convertible_v<Tensor &, tensor_view<T, Rank>>
+detail::tiling::grouped_view<T, Rank> grouped(Tensor &&whole, int rows) {
+  static_assert(Rank >= 2, "only the tiles of matrices can be grouped");
+  return {whole, rows};
+}
 
 // Each block owns one tile. A launch makes it from a `tensor`, a `tensor_view` or `grouped`.
 template <class T, int... E>
@@ -180,7 +171,7 @@ public:
 
   // Takes a tile or a scalar, and drops what lies past the tensor's edge.
   template <class X> CXO_INLINE void store(const X &x, access_options options = {}) const noexcept {
-    base::write(this->view_, index(), x, options);
+    detail::tiling::store_tile<E...>(this->view_, index(), x, options);
   }
 };
 
@@ -203,7 +194,7 @@ public:
   }
   template <class X>
   CXO_INLINE void store(int column, const X &x, access_options options = {}) const noexcept {
-    base::write(this->view_, place(column), x, options);
+    detail::tiling::store_tile<E...>(this->view_, place(column), x, options);
   }
 
 private:
@@ -231,7 +222,7 @@ public:
     return detail::tiling::load_tile<E...>(view_, index_, options);
   }
   template <class X> CXO_INLINE void store(const X &x, access_options options = {}) const noexcept {
-    detail::tiling::store_tile(view_, index_, detail::tiling::fitted<T, E...>(x), options);
+    detail::tiling::store_tile<E...>(view_, index_, x, options);
   }
 
 private:
@@ -252,8 +243,6 @@ class persistent_partition : public detail::tiling::tiled_output<sizeof...(E), T
 public:
   using base::base;
 
-  struct sentinel {};
-
   class iterator {
   public:
     CXO_INLINE owned_tile<T, E...> operator*() const noexcept {
@@ -264,7 +253,9 @@ public:
       part_ += static_cast<int>(detail::least(detail::tiling::block_count(), 1 << 30));
       return *this;
     }
-    CXO_INLINE bool operator==(sentinel) const noexcept { return part_ >= whole_->part_count(); }
+    CXO_INLINE bool operator==(detail::tiling::last_part) const noexcept {
+      return part_ >= whole_->part_count();
+    }
 
   private:
     friend persistent_partition;
@@ -275,7 +266,7 @@ public:
   };
 
   CXO_INLINE iterator begin() const noexcept { return iterator(*this); }
-  CXO_INLINE sentinel end() const noexcept { return {}; }
+  CXO_INLINE detail::tiling::last_part end() const noexcept { return {}; }
 
 private:
   CXO_INLINE owned_tile<T, E...> tile_at(int part) const noexcept {

@@ -35,6 +35,15 @@ template <class T>
 inline constexpr T bottom = std::numeric_limits<T>::has_infinity ? static_cast<T>(-top<T>)
                                                                  : std::numeric_limits<T>::lowest();
 
+// A GPU may take the identity in any number of times. Taking it in twice here makes a wrong one
+// show, also where it was meant as a value to start from.
+template <class F, class T> T with_identity(T x, T identity) {
+  if constexpr (one_of<F, plus, times, greater_of, lesser_of>)
+    return x;
+  else
+    return tiling::combine<F>(tiling::combine<F>(x, identity), identity);
+}
+
 // In a tree, as on a GPU, so that a long sum loses as little.
 template <class F, class T> T fold_run(const T *from, int count, int step) {
   T partial[21] = {};
@@ -49,15 +58,17 @@ template <class F, class T> T fold_run(const T *from, int count, int step) {
 }
 
 template <op Operation, class F, class T>
-[[gnu::noinline]] void fold_elements(T *to, const T *from, int outer, int count, int inner) {
+[[gnu::noinline]] void fold_elements(T *to, const T *from, T identity, int outer, int count,
+                                     int inner) {
   for (int line = 0; line < outer * inner; ++line) {
     const int first = line / inner * count * inner + line % inner;
     if constexpr (Operation == op::reduce) {
-      to[line] = tiling::fold_run<F>(from + first, count, inner);
+      to[line] =
+          tiling::with_identity<F>(tiling::fold_run<F>(from + first, count, inner), identity);
     } else {
       const int step = Operation == op::scan ? inner : -inner;
       int at = Operation == op::scan ? first : first + (count - 1) * inner;
-      to[at] = from[at];
+      to[at] = tiling::with_identity<F>(from[at], identity);
       for (int i = 1; i < count; ++i, at += step)
         to[at + step] = tiling::combine<F>(to[at], from[at + step]);
     }
@@ -68,7 +79,8 @@ template <op Operation, int Axis, class F, class T, int... E>
 CXO_INLINE auto fold(const tile<T, E...> &x, widened<T> identity) {
   constexpr shape from = shape_of<tile<T, E...>>;
   static_assert(Axis >= 0 && Axis < from.rank, "the tile has no such axis");
-  static_assert(number<T>, "convert this tile with cxo::tiles::cast before reducing it");
+  static_assert(number<T>, "masks and narrow floats cannot be reduced or scanned; convert this "
+                           "tile with cxo::tiles::cast");
   static_assert(
       std::is_empty_v<F> && std::is_default_constructible_v<F>,
       "the operation must be a lambda that captures nothing, or an empty function object");
@@ -78,7 +90,10 @@ CXO_INLINE auto fold(const tile<T, E...> &x, widened<T> identity) {
     constexpr int outer = from.volume(0, Axis), count = from.extents[Axis];
     constexpr int inner = from.volume(Axis + 1);
     return make<tile_of<T, Operation == op::reduce ? from.with(Axis, 1) : from>, Operation>(
-        Axis, [&](T *to) { fold_elements<Operation, F>(to, inside::data(x), outer, count, inner); },
+        Axis,
+        [&](T *to) {
+          fold_elements<Operation, F>(to, inside::data(x), identity, outer, count, inner);
+        },
         x, promoted(identity), &combine<F, T>);
   }
 }
@@ -100,7 +115,8 @@ CXO_INLINE auto first_place(const tile<T, E...> &x, const Best &best) noexcept {
 namespace cxo::tiles {
 
 // Combines the elements along an axis in an unspecified order. `f` takes two scalars, captures
-// nothing, and is associative and commutative; `identity` is a constant that it leaves out.
+// nothing, and is associative and commutative; `identity` is a constant that changes nothing when
+// it is combined with an element.
 template <int Axis, class T, int... E, class F>
 CXO_INLINE auto reduce(const tile<T, E...> &x, detail::tiling::widened<T> identity, F) {
   return detail::tiling::fold<detail::tiling::op::reduce, Axis, F>(x, identity);
@@ -132,7 +148,10 @@ CXO_INLINE tile<T, E...> cumulative_sum(const tile<T, E...> &x) noexcept {
   }                                                                                                \
   template <class T, int... E> CXO_INLINE auto name(const tile<T, E...> &x) noexcept {             \
     return tiles::element(tiles::name<0>(detail::tiling::flat(x)));                                \
-  }
+  }                                                                                                \
+  template <class T, int... E>                                                                     \
+  CXO_REFUSED("the axis is a template argument, as in " #name "<0>(x)")                            \
+  tile<T, E...> name(const tile<T, E...> &, int);
 CXO_TILE_REDUCTION(sum, tiles::reduce<Axis>(x, 0, detail::tiling::plus()))
 CXO_TILE_REDUCTION(product, tiles::reduce<Axis>(x, 1, times()))
 CXO_TILE_REDUCTION(reduce_max, tiles::reduce<Axis>(x, bottom<widened<T>>, greater_of()))
@@ -141,7 +160,15 @@ CXO_TILE_REDUCTION(any, tiles::reduce_max<Axis>(tiles::cast<int>(tiles::cast<boo
 CXO_TILE_REDUCTION(all, tiles::reduce_min<Axis>(tiles::cast<int>(tiles::cast<bool>(x))) != 0)
 #undef CXO_TILE_REDUCTION
 
-// The first place along an axis that holds the greatest or the least number.
+template <int = 0, class T, int... E>
+CXO_REFUSED("max compares two operands; reduce_max finds the greatest in one")
+tile<T, E...> max(const tile<T, E...> &);
+template <int = 0, class T, int... E>
+CXO_REFUSED("min compares two operands; reduce_min finds the least in one")
+tile<T, E...> min(const tile<T, E...> &);
+
+// The first place along an axis that holds the greatest or the least number, or among nothing but
+// NaNs, the last place.
 template <int Axis, class T, int... E> CXO_INLINE auto argmax(const tile<T, E...> &x) noexcept {
   return detail::tiling::first_place<Axis>(x, tiles::reduce_max<Axis>(x));
 }

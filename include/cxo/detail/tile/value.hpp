@@ -78,11 +78,11 @@ struct shape {
   }
 };
 
-template <class T, shape Shape, class = std::make_integer_sequence<int, Shape.rank>>
-struct tile_for;
-template <class T, shape Shape, int... Axes>
-struct tile_for<T, Shape, std::integer_sequence<int, Axes...>> {
-  using type = tile<T, Shape.extents[Axes]...>;
+// A function, since GCC 12 crashes on a class that is specialised for the sequence.
+template <class T, shape Shape> struct tile_for {
+  template <int... Axes>
+  static tile<T, Shape.extents[Axes]...> *with(std::integer_sequence<int, Axes...>);
+  using type = std::remove_pointer_t<decltype(with(std::make_integer_sequence<int, Shape.rank>()))>;
 };
 template <class T, shape Shape> using tile_of = typename tile_for<T, Shape>::type;
 
@@ -196,8 +196,8 @@ consteval shape steps_of(shape form) {
   return steps;
 }
 
-// With leading extents of 1.
-consteval shape of_rank(shape form, int rank) {
+// With leading extents of 1. GCC 12 could not call it from `common_shape` if it were `consteval`.
+constexpr shape of_rank(shape form, int rank) {
   shape longer = {rank, {}};
   for (int axis = 0, added = rank - form.rank; axis < rank; ++axis)
     longer.extents[axis] = axis < added ? 1 : form.extents[axis - added];

@@ -49,7 +49,7 @@ CXO_INLINE constexpr tiles::coordinates<Rank> row_major(const tiles::coordinates
 namespace cxo::tiles {
 
 // Tile kernels load from it if T is const, and otherwise may also scatter to it. What does not fit
-// is a `cxo::error` on the host and a fault in a kernel.
+// is a `cxo::error` on the host and a fault in a kernel. It does not keep its memory alive.
 template <class T, int Rank> class CXO_ROLE("tensor") tensor_view {
   static_assert(detail::tiling::tile_element<std::remove_const_t<T>> &&
                     !detail::tiling::one_of<std::remove_const_t<T>, bool, float4_e2m1>,
@@ -81,9 +81,10 @@ public:
   template <class U>
     requires std::is_same_v<const U, T>
   CXO_INLINE tensor_view(const tensor_view<U, Rank> &other) noexcept
-      : tensor_view(other.data(), other.shape(), other.strides()) {}
+      : tensor_view(other.data_, other.shape(), other.strides()) {}
 
-  CXO_INLINE T *data() const noexcept { return data_; }
+  // As in `std::mdspan`, it is not `data()`, or copies would take any view for a contiguous range.
+  CXO_INLINE T *data_handle() const noexcept { return data_; }
   CXO_INLINE coordinates<Rank> shape() const noexcept { return shape_; }
   CXO_INLINE coordinates<Rank> strides() const noexcept { return strides_; }
   CXO_INLINE int extent(int axis) const { return shape_[axis]; }
@@ -101,6 +102,12 @@ public:
       stride *= static_cast<std::size_t>(shape_.values[axis]);
     }
     return contiguous || span_ == 0;
+  }
+
+  // The elements, which must be contiguous.
+  CXO_INLINE slice<T> as_slice() const {
+    detail::tiling::insist(is_contiguous(), "only a contiguous tensor makes a slice");
+    return slice<T>(data_, span_);
   }
 
   // Whether it suits a GPU's widest accesses: it is not empty, its rows have no gaps, and their
@@ -176,7 +183,7 @@ private:
       : data_(data), shape_(shape), strides_(strides) {
     detail::tiling::with_axes<Rank>([&]<int... Axes> {
       constexpr std::size_t most = std::size_t{1} << 60;
-      span_ = ((shape.values[Axes] == 0) | ...)
+      span_ = static_cast<bool>(((shape.values[Axes] == 0) | ...))
                   ? 0
                   : (std::size_t{1} + ... +
                      detail::least(most, (static_cast<std::size_t>(shape.values[Axes]) - 1) *
