@@ -56,8 +56,11 @@ public:
   }
 
   EmittedCode emit(SourceModule &Whole) {
-    if (extract(Whole, [](StringRef) -> SourceModule * { return nullptr; }) && lowerForAnyDevice())
+    if (extract(Whole, [](StringRef) -> SourceModule * { return nullptr; }) &&
+        lowerForAnyDevice()) {
+      warnOfTileKernels();
       compileForGpus();
+    }
     return {U.failed() ? "" : std::move(Emitted), std::move(U.Diagnostics)};
   }
 
@@ -167,6 +170,15 @@ private:
     return any_of(entryPoints(*Shared), [&](const Function *Entry) {
       return U.kernelOf(*Entry).Info.Tile.has_value() == Tiles;
     });
+  }
+
+  void warnOfTileKernels() {
+    for (const Function *Entry : entryPoints(*Shared))
+      if (const KernelInfo &Info = U.kernelOf(*Entry).Info; Info.Tile)
+        U.report({Severity::Warning,
+                  Info.Where,
+                  "--emit leaves out tile kernel '" + Info.Name + "', which only cxo can launch",
+                  {{{}, "'cxo pipeline' shows its Tile IR"}}});
   }
 
   bool compileForGpu(GpuArch Arch) {
