@@ -71,7 +71,7 @@ int main() {
   // CHECK-NEXT: only a contiguous tensor can be reshaped
   show_error(s, [&] { in.view().reshaped(3, 4).transposed().reshaped(12); });
   // CHECK-NEXT: only a contiguous tensor makes a slice
-  show_error(s, [&] { in.view().reshaped(3, 4).subview(1, 0, 2).as_slice(); });
+  show_error(s, [&] { in.view().reshaped(3, 4).subview(1, 0, 2).elements(); });
   // CHECK-NEXT: random takes bounds whose numbers fit
   show_error(s, [&] { static_cast<void>(cxo::tensor<std::uint8_t, 1>::random(s, 4, 1, 0, 257)); });
   // CHECK-NEXT: random takes finite bounds

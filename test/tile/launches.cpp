@@ -92,7 +92,7 @@ void graphs(cxo::stream &s) {
   // An operation keeps the memory that its views refer to.
   auto later = cxo::launch<add<4>>(x.view()[0], 5);
   ints row(3);
-  auto fetch = cxo::copy(x.view()[0].as_slice(), row);
+  auto fetch = cxo::copy(x.view()[0].elements(), row);
   x = {};
   (std::move(later) >> std::move(fetch)).sync();
   expect(row == ints(3, 15), "a tensor that has gone");

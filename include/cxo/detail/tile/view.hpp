@@ -105,7 +105,7 @@ public:
   }
 
   // The elements, which must be contiguous.
-  CXO_INLINE slice<T> as_slice() const {
+  CXO_INLINE slice<T> elements() const {
     detail::tiling::insist(is_contiguous(), "only a contiguous tensor makes a slice");
     return slice<T>(data_, span_);
   }
