@@ -20,6 +20,8 @@ void misuse(cxo::stream &s, cxo::tensor<float, 1> &x, const cxo::tensor<float, 1
   a + tile<int, 4, 8>();
   // CHECK-DAG: a tile of integers does not mix with a floating-point scalar
   ct::iota<4>() * 0.5;
+  // CHECK-DAG: fail_types.cpp:[[@LINE+1]]:{{.*}} warning: this number does not fit
+  static_cast<void>(tile<std::uint8_t, 4>() < 256);
   // CHECK-DAG: reshape must keep the number of elements
   ct::reshape<16>(a);
   // CHECK-DAG: a product takes tiles of M by K and of K by N

@@ -40,6 +40,20 @@ template <class T, class X> CXO_INLINE T scalar_operand(X x) noexcept {
   return scalar_as<T>(x);
 }
 
+// These come out the same if an operand wraps around first.
+constexpr bool is_modular(op which) noexcept {
+  return which == op::add || which == op::subtract || which == op::multiply ||
+         which == op::bit_and || which == op::bit_or || which == op::bit_xor;
+}
+
+// Whether a scalar is an integer that the integer T cannot hold.
+template <class T, class X> constexpr bool overflows([[maybe_unused]] const X &x) noexcept {
+  if constexpr (integer<T> && integer<X>)
+    return static_cast<X>(static_cast<T>(x)) != x || (static_cast<T>(x) < 0) != (x < 0);
+  else
+    return false;
+}
+
 // A tile or a scalar, broadcast to a tile of T.
 template <class T, shape Shape, class X> CXO_INLINE decltype(auto) stretched(const X &x) noexcept {
   if constexpr (!is_tile<X>) {
@@ -158,11 +172,26 @@ namespace cxo::tiles {
   static_assert(kind, name " does not take tiles of this element type; convert them with "         \
                            "cxo::tiles::cast")
 
+// Warns of a constant that would wrap around, as in `bytes < 256`.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wgcc-compat"
+#define CXO_TILE_FITS(operation, X, x)                                                             \
+  __attribute__((diagnose_if(                                                                      \
+      !detail::tiling::is_modular(detail::tiling::op::operation) && detail::tiling::scalar<X> &&   \
+          detail::tiling::overflows<detail::tiling::element_in<A, B>>(x),                          \
+      "this number does not fit in the tile's elements; widen the tile with cxo::tiles::cast",     \
+      "warning")))
+#else
+#define CXO_TILE_FITS(operation, X, x)
+#endif
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
 #define CXO_TILE_BINARY(name, operation, result, kind, expression)                                 \
   template <class A, class B>                                                                      \
     requires detail::tiling::operands<A, B>                                                        \
-  CXO_INLINE auto name(const A &x, const B &y) noexcept {                                          \
+  CXO_INLINE auto name(const A &x, const B &y) noexcept CXO_TILE_FITS(operation, A, x)             \
+      CXO_TILE_FITS(operation, B, y) {                                                             \
     using namespace detail::tiling;                                                                \
     using T = element_in<A, B>;                                                                    \
     CXO_TILE_NEEDS(kind, #name);                                                                   \
@@ -208,6 +237,9 @@ CXO_TILE_BINARY(operator||, bit_or, void, (std::is_same_v<T, bool>), a || b)
 CXO_TILE_BINARY(min, min, void, number<T>, smallest(a, b))
 CXO_TILE_BINARY(max, max, void, number<T>, greatest(a, b))
 // clang-format on
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
 template <class T, int... E> CXO_INLINE tile<T, E...> operator-(const tile<T, E...> &x) noexcept {
   using namespace detail::tiling;
@@ -370,6 +402,7 @@ CXO_INLINE auto divide(const A &a, const B &b) noexcept {
 
 #undef CXO_TILE_BINARY
 #undef CXO_TILE_COMPARISON
+#undef CXO_TILE_FITS
 #undef CXO_TILE_FUNCTION
 #undef CXO_TILE_LIBM
 #undef CXO_TILE_NEEDS
