@@ -1,8 +1,6 @@
 """lit's settings. Run `lit build/test`, or `lit build/test/driver/new.test` for one test.
 
-RUN lines are Bash with `pipefail`, so a reader that stops early, such as `grep -q` or `head`, fails
-its pipe now and then. The features are `gpu` (a GPU is present), `tileiras`, `cuda-headers` and
-`non-root`.
+The features are `gpu` (a GPU is present), `tileiras`, `cuda-headers` and `non-root`.
 """
 
 import ctypes
@@ -48,6 +46,7 @@ config.test_format = lit.formats.ShTest(
     execute_external=True,
     preamble_commands=['export XDG_CACHE_HOME="%t.cache" && rm -rf "%t.cache"'],
 )
+lit_config.bashPath = str(source / "test/run-lines")
 
 # Each test has its own cache, so what `cxo setup` put in the user's is found through PATH.
 user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
