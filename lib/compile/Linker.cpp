@@ -16,7 +16,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
 
 using namespace llvm;
 
@@ -60,11 +59,34 @@ Error execute(Words Command, const TempFolder &Scratch) {
       (Status > 0 ? "exited with status " + std::to_string(Status) : "failed: " + Problem));
 }
 
+/// Where the linker is to list its inputs for Make, or empty.
+std::string dependencyFileOf(ArrayRef<std::string> Command) {
+  for (const auto &[Index, Arg] : enumerate(Command)) {
+    const auto [Option, Value] = StringRef(Arg).split('=');
+    if (Option == "--dependency-file" || Option == "-dependency-file")
+      return Value.empty() && Index + 1 < Command.size() ? Command[Index + 1] : Value.str();
+  }
+  return "";
+}
+
+/// A prerequisite that is gone would make every build link again.
+Error forgetDependencies(StringRef RuleFile, ArrayRef<std::string> Paths) {
+  if (Paths.empty() || !sys::fs::is_regular_file(RuleFile))
+    return Error::success();
+  Expected<std::string> Rules = readFile(RuleFile);
+  if (!Rules)
+    return Rules.takeError();
+  for (const std::string &Path : Paths)
+    for (const std::string &Mention : {Path + ":", Path})
+      if (const std::size_t At = Rules->find(Mention); At != std::string::npos)
+        Rules->erase(At, Mention.size());
+  return writeFile(RuleFile, *Rules);
+}
+
 Error executeAtomically(Words Command, const TempFolder &Scratch) {
-  const auto Flag = find(Command, "-o");
+  const auto Flag = std::find(Command.begin(), Command.end() - 1, "-o");
   // A dependency file names the output, and a device or a pipe cannot be replaced.
-  if (Flag == Command.end() ||
-      any_of(Command, [](StringRef Arg) { return Arg.contains("-dependency-file"); }) ||
+  if (Flag == Command.end() - 1 || !dependencyFileOf(Command).empty() ||
       (sys::fs::exists(Flag[1]) && !sys::fs::is_regular_file(Flag[1])))
     return execute(std::move(Command), Scratch);
 
@@ -107,12 +129,13 @@ Error runLinker(Words Command, const clang::DiagnosticsEngine &Driver, Observer 
   if (Watcher && !Watcher->OnlyKernel.empty())
     return writeFile(find(Command, "-o")[1], "");
 
-  Words Extra;
+  Words Objects;
   for (const auto &[Index, Object] : enumerate(Added->Objects)) {
-    Extra.push_back(joinPath(Scratch->path(), "kernels-" + Twine(Index) + ".o"));
-    if (Error Failure = writeFile(Extra.back(), Object))
+    Objects.push_back(joinPath(Scratch->path(), "kernels-" + Twine(Index) + ".o"));
+    if (Error Failure = writeFile(Objects.back(), Object))
       return Failure;
   }
+  Words Extra = Objects;
   // Through this symbol, the copies of the runtime in a process find each other.
   append_values(Extra, *Runtime, "--export-dynamic-symbol=cxo_runtime_v1");
   Command.insert(endOfUserInputs(Command), Extra.begin(), Extra.end());
@@ -120,7 +143,9 @@ Error runLinker(Words Command, const clang::DiagnosticsEngine &Driver, Observer 
     Command.insert(Command.begin() + 1, "--undefined=" + Symbol);
   const Stopwatch Clock;
   const scope_exit Record([&] { recordTime("(linker)", "link", Clock.seconds()); });
-  return executeAtomically(std::move(Command), *Scratch);
+  if (Error Failure = executeAtomically(Command, *Scratch))
+    return Failure;
+  return forgetDependencies(dependencyFileOf(Command), Objects);
 }
 
 Error runEmitter(ArrayRef<std::string> Command, const clang::DiagnosticsEngine &Driver,

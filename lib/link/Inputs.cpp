@@ -48,6 +48,14 @@ std::string findLibrary(StringRef Name, ArrayRef<std::string> Folders, bool Stat
   return "";
 }
 
+/// Whether the word after this option may name an object or a library that is no input. A soname
+/// often names the output of the last link.
+bool namesOtherFile(StringRef Flag) {
+  return is_contained({"o", "output", "h", "soname", "exclude-libs", "plugin", "dynamic-linker",
+                       "f", "auxiliary", "F", "filter"},
+                      Flag);
+}
+
 LinkLine readLinkLine(ArrayRef<std::string> Given) {
   BumpPtrAllocator Memory;
   SmallVector<const char *> Args(
@@ -94,8 +102,8 @@ LinkLine readLinkLine(ArrayRef<std::string> Given) {
       Line.Required.push_back(Symbol->str());
     } else if (const auto Wrapped = Value("-wrap", "--wrap")) {
       Line.Wrapped.push_back(Wrapped->ltrim('=').str());
-    } else {
-      Value("-o", "--output");
+    } else if (namesOtherFile(Flag)) {
+      ++At;
     }
   }
   return Line;
@@ -195,7 +203,7 @@ LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments, bool Always) {
     addFile(File, Whole);
   Wrapped.insert_range(Line.Wrapped);
   require("main");
-  for (const std::string &Symbol : Line.Required)
+  for (const std::string &Symbol : concat<const std::string>(Line.Required, NeededByLibraries))
     require(Symbol);
 }
 
@@ -224,12 +232,16 @@ void LinkInputs::addSharedLibrary(MemoryBufferRef Bytes) {
     return;
   InputObject &Library =
       Objects.emplace_back(InputObject{Bytes.getBufferIdentifier().str(), Bytes, {}, true});
-  // Like weak definitions, these yield to an object's and keep archives' members out.
   for (const object::SymbolRef Each :
-       cast<object::ELFObjectFileBase>(**File).getDynamicSymbolIterators())
-    if (!(expectedToOptional(Each.getFlags()).value_or(0) & object::SymbolRef::SF_Undefined))
-      Definitions.try_emplace(expectedToOptional(Each.getName()).value_or(""),
-                              Definition{&Library, true, true});
+       cast<object::ELFObjectFileBase>(**File).getDynamicSymbolIterators()) {
+    const std::uint32_t Flags = expectedToOptional(Each.getFlags()).value_or(0);
+    const StringRef Name = expectedToOptional(Each.getName()).value_or("");
+    // Like weak definitions, these yield to an object's and keep archives' members out.
+    if (!(Flags & object::SymbolRef::SF_Undefined))
+      Definitions.try_emplace(Name, Definition{&Library, true, true});
+    else if (!(Flags & object::SymbolRef::SF_Weak) && !Definitions.contains(Name))
+      NeededByLibraries.push_back(Name.str());
+  }
 }
 
 void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {

@@ -68,6 +68,8 @@ private:
   llvm::StringMap<std::vector<const InputObject *>> Strong;
   llvm::StringSet<> Wrapped;
   std::vector<std::string> Replaced, DeviceFunctions;
+  /// What shared libraries leave for later inputs to define.
+  std::vector<std::string> NeededByLibraries;
   std::vector<const InputObject *> Foreign;
   std::vector<const InputObject *> Taken;
   /// How many of `Taken` have had their needs met.
