@@ -105,7 +105,7 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   if (Error Failure =
           cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine).expandResponseFiles(Args))
     return reportError(std::move(Failure));
-  const auto Has = [&](StringRef Flag) { return is_contained(Args, Flag); };
+  const auto Has = [&](StringRef Flag) { return hasOption(Args, Flag); };
   if (Has("--help") || Has("-h")) {
     outs() << CompilerHelp;
     return 0;

@@ -4,6 +4,8 @@
 #include "support/Suggest.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
@@ -36,79 +38,124 @@ const std::vector<std::string> &warningNames() {
   return Names;
 }
 
-bool takeSwitch(StringRef Arg, DeviceOptions &Options) {
-  if (Arg == "--no-fmad")
-    Options.Fmad = false;
-  else if (Arg == "--fast-math")
-    Options.FastMath = true;
-  else if (Arg == "--lineinfo")
-    Options.LineInfo = true;
-  else if (Arg == "--device-debug")
-    Options.Debug = true;
-  else if (Arg == "--unchecked-indexing")
-    Options.UncheckedIndexing = true;
-  else if (Arg == "--remarks")
-    Options.Remarks = true;
-  else if (Arg == "--device-sanitize")
-    Options.Sanitize = true;
-  else
-    return false;
+/// Whether the next word is this option's value, which cxo must not take for an option.
+bool passesNextWordOn(StringRef Arg) {
+  return is_contained({"-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xclang", "-mllvm"}, Arg);
+}
+
+/// Clang would misread some of nvcc's options, as `-lineinfo` for a library. Empty for any other.
+StringRef insteadOfNvccOption(StringRef Arg) {
+  return StringSwitch<StringRef>(Arg.split('=').first)
+      .Cases({"-arch", "-gencode", "--gpu-architecture", "--generate-code"},
+             "name the architectures as in '--offload-arch=sm_90,cpu'")
+      .Cases({"-use_fast_math", "--use_fast_math"}, "use '--fast-math'")
+      .Cases({"-fmad", "--fmad"}, "use '--no-fmad', or nothing for 'true'")
+      .Cases({"-lineinfo", "--generate-line-info"}, "use '--lineinfo'")
+      .Case("-G", "use '--device-debug'")
+      .Cases({"-rdc", "--expt-relaxed-constexpr", "--extended-lambda", "--expt-extended-lambda"},
+             "leave it out; kernels need no option for that")
+      .Case("-dc", "use '-c'")
+      .Default("");
+}
+
+bool takeSwitch(StringRef Arg, OwnFlags &Own) {
+  if (Arg == "--no-fmad") {
+    Own.Device.Fmad = false;
+    return true;
+  }
+  bool *const Switch = StringSwitch<bool *>(Arg)
+                           .Case("--fast-math", &Own.Device.FastMath)
+                           .Case("--lineinfo", &Own.Device.LineInfo)
+                           .Case("--device-debug", &Own.Device.Debug)
+                           .Case("--unchecked-indexing", &Own.Device.UncheckedIndexing)
+                           .Case("--remarks", &Own.Device.Remarks)
+                           .Case("--device-sanitize", &Own.Device.Sanitize)
+                           .Case("--use-nvcc", &Own.UseNvcc)
+                           .Case("--timings", &Own.Timings)
+                           .Default(nullptr);
+  if (Switch)
+    *Switch = true;
+  return Switch != nullptr;
+}
+
+/// Returns whether `Arg` is one of cxo's flags. Lists of architectures go to `Archs`.
+Expected<bool> take(StringRef Arg, OwnFlags &Own, std::vector<StringRef> &Archs) {
+  if (Arg == "--offload-arch" || Arg == "--device-opt" || Arg == "--emit")
+    return usageError("'" + Arg + "' takes its value after '='");
+  if (const StringRef Advice = insteadOfNvccOption(Arg); !Advice.empty())
+    return usageError("'" + Arg + "' is an option of nvcc\nhelp: " + Advice);
+  if (Arg.consume_front("--offload-arch=")) {
+    Archs.push_back(Arg);
+  } else if (Arg.consume_front("--device-opt=")) {
+    if (Arg.getAsInteger(10, Own.Device.OptLevel) || Own.Device.OptLevel > 3)
+      return usageError("'--device-opt' takes a number from 0 to 3, not '" + Arg + "'");
+  } else if (Arg.consume_front("-Wno-cxo-")) {
+    if (!is_contained(warningNames(), Arg))
+      return usageError("cxo has no warning named '" + Arg + "'" +
+                        suggest(Arg, warningNames(), "the warnings"));
+    Own.Device.SilencedWarnings.push_back(Arg.str());
+  } else if (Arg.consume_front("--write-lookups=")) {
+    Own.LookupsFile = Arg;
+  } else if (Arg.consume_front("--emit=")) {
+    Own.Emit = parseEmitKind(Arg);
+    if (!Own.Emit)
+      return usageError("'--emit' takes llvm, ptx or cubin, not '" + Arg + "'");
+  } else {
+    return takeSwitch(Arg, Own);
+  }
   return true;
+}
+
+Error checkCombination(const OwnFlags &Own, ArrayRef<const char *> Rest) {
+  const ArchList &Archs = Own.Device.Archs;
+  if (Own.Emit && Archs.Gpus.size() + Archs.Native != 1)
+    return usageError("'--emit' writes code for one GPU architecture, not for '" + Archs.str() +
+                      "'");
+  if (Own.Emit && (hasOption(Rest, "-c") || hasOption(Rest, "-S")))
+    return usageError("'--emit' takes the place of the link, so it excludes '-c' and '-S'");
+  if (Own.Device.Sanitize && !Archs.Cpu)
+    return usageError("'--device-sanitize' checks kernels on the CPU device\n"
+                      "help: add 'cpu' to '--offload-arch', or use 'cxo sanitize' for a GPU");
+  return Error::success();
 }
 
 } // namespace
 
+bool hasOption(ArrayRef<const char *> Args, StringRef Option) {
+  for (std::size_t At = 0; At < Args.size(); At += passesNextWordOn(Args[At]) ? 2 : 1)
+    if (Args[At] == Option)
+      return true;
+  return false;
+}
+
 Expected<OwnFlags> takeOwnFlags(SmallVectorImpl<const char *> &Args) {
   OwnFlags Own;
-  DeviceOptions &Options = Own.Device;
-  std::optional<std::string> Archs;
+  std::vector<StringRef> Archs;
   SmallVector<const char *> Rest;
-  for (const char *Given : Args) {
-    StringRef Arg = Given;
-    if (Arg == "--offload-arch" || Arg == "--device-opt" || Arg == "--emit")
-      return usageError("'" + Arg + "' takes its value after '='");
-    if (Arg.consume_front("--offload-arch=")) {
-      Archs = Archs ? *Archs + "," + Arg.str() : Arg.str();
-    } else if (Arg.consume_front("--device-opt=")) {
-      if (Arg.getAsInteger(10, Options.OptLevel) || Options.OptLevel > 3)
-        return usageError("'--device-opt' takes a number from 0 to 3, not '" + Arg + "'");
-    } else if (Arg.consume_front("-Wno-cxo-")) {
-      if (!is_contained(warningNames(), Arg))
-        return usageError("cxo has no warning named '" + Arg + "'" +
-                          suggest(Arg, warningNames(), "the warnings"));
-      Options.SilencedWarnings.push_back(Arg.str());
-    } else if (Arg.consume_front("--write-lookups=")) {
-      Own.LookupsFile = Arg;
-    } else if (Arg.consume_front("--emit=")) {
-      Own.Emit = parseEmitKind(Arg);
-      if (!Own.Emit)
-        return usageError("'--emit' takes llvm, ptx or cubin, not '" + Arg + "'");
-    } else if (Arg == "--use-nvcc") {
-      Own.UseNvcc = true;
-    } else if (Arg == "--timings") {
-      Own.Timings = true;
-    } else if (!takeSwitch(Arg, Options)) {
-      Rest.push_back(Given);
-    }
+  StringRef Previous;
+  for (const char *Arg : Args) {
+    if (Previous == "-x" && is_contained({"cu", "cuda"}, StringRef(Arg)))
+      return usageError("cxo compiles kernels from C++, not from CUDA\nhelp: leave out '-x " +
+                        Twine(Arg) + "', and mark kernels [[cxo::kernel]]");
+    Expected<bool> Taken = passesNextWordOn(Previous) ? false : take(Arg, Own, Archs);
+    if (!Taken)
+      return Taken.takeError();
+    if (!*Taken)
+      Rest.push_back(Arg);
+    Previous = Arg;
   }
   Args = Rest;
-  if (Options.Debug) {
-    Options.OptLevel = 0;
+  if (Own.Device.Debug) {
+    Own.Device.OptLevel = 0;
     // GPU code cannot look for a class's members in the host's objects. The user's own -g flags
     // come later, and win.
     Args.insert(Args.begin() + 1, {"-g", "-fstandalone-debug"});
   }
-  if (Archs)
-    if (Error Failure = parseArchList(*Archs).moveInto(Options.Archs))
+  if (!Archs.empty())
+    if (Error Failure = parseArchList(join(Archs, ",")).moveInto(Own.Device.Archs))
       return Failure;
-  if (Own.Emit && Options.Archs.Gpus.size() + Options.Archs.Native != 1)
-    return usageError("'--emit' writes code for one GPU architecture, not for '" +
-                      Options.Archs.str() + "'");
-  if (Own.Emit && any_of(Args, [](StringRef Arg) { return Arg == "-c" || Arg == "-S"; }))
-    return usageError("'--emit' takes the place of the link, so it excludes '-c' and '-S'");
-  if (Options.Sanitize && !Options.Archs.Cpu)
-    return usageError("'--device-sanitize' checks kernels on the CPU device\n"
-                      "help: add 'cpu' to '--offload-arch', or use 'cxo sanitize' for a GPU");
+  if (Error Failure = checkCombination(Own, Args))
+    return Failure;
   return Own;
 }
 

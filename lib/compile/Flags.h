@@ -19,7 +19,10 @@ struct OwnFlags {
   std::string LookupsFile;
 };
 
-/// Removes them from `Args`, and returns what they say.
+/// Whether `Args` give `Option` to the driver itself, and not through -Xlinker or the like.
+bool hasOption(llvm::ArrayRef<const char *> Args, llvm::StringRef Option);
+
+/// Removes cxo's flags from `Args`, and returns what they say.
 llvm::Expected<OwnFlags> takeOwnFlags(llvm::SmallVectorImpl<const char *> &Args);
 
 extern const char *const CompilerHelp;
