@@ -19,7 +19,8 @@ if(NOT TARGET cxo::cxo)
   endif()
 
   add_executable(cxo::cxo IMPORTED GLOBAL)
-  set_target_properties(cxo::cxo PROPERTIES IMPORTED_LOCATION "${_cxo_prefix}/bin/cxo")
+  set_target_properties(cxo::cxo PROPERTIES IMPORTED_LOCATION "${_cxo_prefix}/bin/cxo"
+    VERSION "${${CMAKE_FIND_PACKAGE_NAME}_VERSION}")
 
   add_library(cxo::link INTERFACE IMPORTED GLOBAL)
   set_target_properties(cxo::link PROPERTIES

@@ -1,4 +1,4 @@
-# cxo_enable(TARGET [ARCHITECTURES name...] [OPTIONS option...] [WITHOUT option...]
+# cxo_enable(TARGET [ARCHITECTURES name...] [OPTIONS option...] [WITHOUT pattern...]
 #            [DEVICE_SOURCES file...])
 #
 # Compiles the target's C++ sources with cxo, while the rest of the project keeps its compilers.
@@ -14,7 +14,7 @@ function(_cxo_add_device_sources target options)
     get_filename_component(name "${source}" NAME)
     string(MD5 hash "${source}")
     string(SUBSTRING ${hash} 0 8 hash)
-    set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}-${hash}-${name}.o")
+    set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}-$<CONFIG>-${hash}-${name}.o")
     add_custom_command(OUTPUT "${object}"
       COMMAND cxo::cxo c++ ${options} "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
         "$<$<BOOL:${macros}>:-D$<JOIN:${macros},;-D>>"
@@ -25,6 +25,49 @@ function(_cxo_add_device_sources target options)
       COMMAND_EXPAND_LISTS VERBATIM)
     target_sources(${target} PRIVATE "${object}")
   endforeach()
+endfunction()
+
+# Has cxo run the target's C++ commands, without the arguments that match and with the options.
+function(_cxo_replace_compiler target without options)
+  # The project's linker may not read LLVM's bitcode, and GCC is silent about options that only a
+  # link needs.
+  list(PREPEND options -fno-lto -Qunused-arguments)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC's libraries, which the link takes, do not serve these.
+    list(APPEND without --coverage -coverage -ftest-coverage -fprofile-*)
+    list(PREPEND options -fno-sanitize=function)
+  endif()
+  # Only cxo knows its attributes. The spelling keeps the option apart from any of the project's.
+  set(for_editors --warn-no-unknown-attributes)
+
+  get_target_property(cxo cxo::cxo IMPORTED_LOCATION)
+  get_property(launcher TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
+  separate_arguments(compiler UNIX_COMMAND "compiler ${CMAKE_CXX_COMPILER_ARG1}")
+  list(LENGTH compiler count)
+  set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER
+    bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/replace-compiler" ${launcher} "${cxo}++"
+    :: ${for_editors} ${without} :: ${options} :: ${count})
+  set_property(TARGET ${target} PROPERTY CXX_SCAN_FOR_MODULES OFF)
+
+  # Makefiles notice a new macro, but not a new launcher, and no build tool notices a new cxo.
+  get_target_property(version cxo::cxo VERSION)
+  string(MD5 hash "${version};${without};${options}")
+  string(SUBSTRING ${hash} 0 8 hash)
+  set(flags -D__CXO__ -DCXO_OPTIONS_${hash} -Wno-unknown-warning-option
+    -Wno-ignored-optimization-argument ${for_editors})
+  # CMake leaves out what the compiler needs no option for, but an editor does.
+  get_target_property(headers cxo::runtime INTERFACE_INCLUDE_DIRECTORIES)
+  if(headers IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    list(APPEND flags "-isystem${headers}")
+  endif()
+  if(CMAKE_CXX_STANDARD_DEFAULT EQUAL 20)
+    get_target_property(standard ${target} CXX_STANDARD)
+    if(NOT standard)
+      set_property(TARGET ${target} PROPERTY CXX_STANDARD 20)
+    endif()
+    set_property(TARGET ${target} PROPERTY CXX_STANDARD_REQUIRED ON)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 endfunction()
 
 function(cxo_enable target)
@@ -64,29 +107,12 @@ function(cxo_enable target)
   endif()
   list(TRANSFORM arg_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE options)
   list(APPEND options ${CXO_OPTIONS} ${arg_OPTIONS})
+  if(CMAKE_VERSION VERSION_LESS 3.25 AND "${options};${arg_WITHOUT}" MATCHES "\\$<")
+    message(FATAL_ERROR "cxo_enable: generator expressions need CMake 3.25 or later")
+  endif()
 
-  get_target_property(cxo cxo::cxo IMPORTED_LOCATION)
-  get_property(command TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
-  list(APPEND command "${cxo}++" ${options})
-  set(without -Wno-unknown-attributes ${arg_WITHOUT})
-  separate_arguments(replaced UNIX_COMMAND "compiler ${CMAKE_CXX_COMPILER_ARG1}")
-  set(launcher bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/replace-compiler")
-  foreach(words command without replaced)
-    list(LENGTH ${words} count)
-    list(APPEND launcher ${count})
-  endforeach()
-  set_target_properties(${target} PROPERTIES
-    CXO_ENABLED ON
-    CXX_COMPILER_LAUNCHER "${launcher};${command};${without}"
-    CXX_SCAN_FOR_MODULES OFF)
-
-  # Makefiles notice a new macro, but not a new launcher.
-  string(MD5 hash "${options};${without}")
-  string(SUBSTRING ${hash} 0 8 hash)
-  set(marks -D__CXO__ -DCXO_OPTIONS_${hash} -Wno-unknown-warning-option
-    -Wno-ignored-optimization-argument)
-  target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:${marks};-Wno-unknown-attributes>")
+  set_property(TARGET ${target} PROPERTY CXO_ENABLED ON)
+  _cxo_replace_compiler(${target} "${arg_WITHOUT}" "${options}")
   # As properties, since the target may use either form of target_link_libraries.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES cxo::runtime)
   if(type MATCHES "STATIC|OBJECT")
