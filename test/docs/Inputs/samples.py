@@ -2,13 +2,17 @@
 
 A C++ sample with a `main` becomes PAGE-N.cpp, beside PAGE-N.txt, the output that the comment on its
 `printf` promises. Any other is cut at its blank lines, and contexts.cpp must put each piece
-somewhere. A TOML sample becomes PAGE-N/cxo.toml. A JSON sample must parse.
+somewhere. A TOML sample becomes PAGE-N/cxo.toml. A JSON sample must parse. A shell or CMake sample
+becomes PAGE-N.sh or PAGE-N.cmake, and options.list pairs each subcommand with the options that it
+is shown with.
 """
 
 import json
 import re
+import shlex
 import sys
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 CONTEXTS = Path(__file__).with_name("contexts.cpp")
@@ -73,8 +77,22 @@ def place(pieces: list[Piece]) -> str:
     return code
 
 
+def commands(sample: Piece) -> str:
+    """The lines after a prompt, if there is one."""
+    return "".join(re.findall(r"^\$ (.*\n)", sample.text, re.MULTILINE)) or sample.text
+
+
+def options(script: str) -> list[str]:
+    found = []
+    for subcommand, rest in re.findall(r"\bcxo (\w+) (.*)", re.sub(r" #.*", "", script)):
+        words = takewhile(lambda word: word not in ("--", "&&", "|"), shlex.split(rest))
+        found += [f"{subcommand} {word.split('=')[0]}\n" for word in words if word.startswith("-")]
+    return found
+
+
 def main(root: Path, out: Path) -> None:
     pieces = []
+    shown = []
     for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]:
         for number, sample in enumerate(samples(page, r"(?:cpp|c\+\+)"), 1):
             if "int main(" in sample.text:
@@ -86,6 +104,12 @@ def main(root: Path, out: Path) -> None:
             (out / f"{page.stem}-{number}/cxo.toml").write_text(sample.text, encoding="utf-8")
         for sample in samples(page, "json"):
             json.loads(sample.text)
+        for number, sample in enumerate(samples(page, "(?:sh|console)"), 1):
+            (out / f"{page.stem}-{number}.sh").write_text(commands(sample), encoding="utf-8")
+            shown += options(commands(sample))
+        for number, sample in enumerate(samples(page, "cmake"), 1):
+            (out / f"{page.stem}-{number}.cmake").write_text(sample.text, encoding="utf-8")
+    (out / "options.list").write_text("".join(shown), encoding="utf-8")
     (out / "pieces.cc").write_text(place(pieces), encoding="utf-8")
 
 
