@@ -135,11 +135,24 @@ std::optional<std::string> dropFlush(const Statement &Comparison) {
   return ("\t" + Head + ".bf16" + Width + " \t" + join(Comparison.Operands, ", ") + ";").str();
 }
 
+/// In a file's name, `ptxas` takes a quote only by its number.
+std::optional<std::string> escapeQuotes(StringRef Line) {
+  if (!Line.ltrim().starts_with(".file"))
+    return std::nullopt;
+  std::string Escaped;
+  while (!Line.empty()) {
+    const StringRef Piece = Line.take_front(Line.front() == '\\' ? 2 : 1);
+    Escaped += Piece == "\\\"" ? "\\042" : Piece;
+    Line = Line.drop_front(Piece.size());
+  }
+  return Escaped;
+}
+
 std::string repairLine(StringRef Line, bool HasHalves, const DenseSet<StringRef> &AtRisk) {
   const Statement Parsed(Line);
   for (const std::optional<std::string> &Repaired :
        {narrowStore(Line, HasHalves), widenNegation(Line), splitPackedSum(Parsed),
-        disguiseNegation(Parsed, AtRisk), dropFlush(Parsed)})
+        disguiseNegation(Parsed, AtRisk), dropFlush(Parsed), escapeQuotes(Line)})
     if (Repaired)
       return *Repaired;
   return Line.str();
