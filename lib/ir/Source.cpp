@@ -182,8 +182,14 @@ Diagnostic CallChains::describe(const Instruction &I, const Twine &Message,
   for (std::size_t At = 0; At < Chain.size(); ++At)
     if (!Chain[At].Library)
       Nearest = At;
-  if (Nearest < Chain.size())
+  if (Nearest < Chain.size()) {
     Result.Where = Chain[Nearest].Where;
+    // The workings of cxo's headers would tell the user nothing.
+    const auto IsDetail = [](const Frame &Each) {
+      return StringRef(Each.Function).contains("cxo::detail::");
+    };
+    Chain.erase(find_if(drop_begin(Chain, Nearest + 1), IsDetail), Chain.end());
+  }
 
   // The frames above a lambda that is launched as a kernel are cxo's own.
   std::size_t First = 0;
