@@ -10,11 +10,6 @@ namespace cxo {
 
 bool Range::isPoint() const { return match(Span, m_Zero()); }
 
-RangeArithmetic::RangeArithmetic(Instruction &Before)
-    : B(Before.getContext(), InstSimplifyFolder(Before.getDataLayout())) {
-  B.SetInsertPoint(&Before);
-}
-
 Constant *RangeArithmetic::number(Value *Like, std::int64_t N) {
   return ConstantInt::getSigned(Like->getType(), N);
 }
@@ -55,6 +50,17 @@ Ends RangeArithmetic::ends(Range R, bool Signed) {
 
 Range RangeArithmetic::between(Value *Least, Value *Greatest) {
   return {Least, B.CreateSub(Greatest, Least)};
+}
+
+Range RangeArithmetic::converted(Range R, Type *To, bool Signed) {
+  if (!R)
+    return {};
+  Value *Span = B.CreateZExtOrTrunc(R.Span, To);
+  if (To->getIntegerBitWidth() < R.First->getType()->getIntegerBitWidth())
+    Needs.push_back(B.CreateICmpEQ(B.CreateZExt(Span, R.Span->getType()), R.Span));
+  else
+    ends(R, Signed);
+  return {B.CreateIntCast(R.First, To, Signed), Span};
 }
 
 Range RangeArithmetic::negated(Range R) {

@@ -6,7 +6,6 @@
 // that condition joins the test.
 #pragma once
 
-#include "llvm/Analysis/InstSimplifyFolder.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace cxo {
@@ -23,11 +22,8 @@ struct Ends {
   llvm::Value *Least, *Greatest;
 };
 
-/// Writes the instructions that compute ranges.
-class RangeArithmetic {
-protected:
-  explicit RangeArithmetic(llvm::Instruction &Before);
-
+/// Writes the instructions that compute ranges. Its copies write to the same place.
+struct RangeArithmetic {
   static llvm::Constant *number(llvm::Value *Like, std::int64_t N);
   static Range point(llvm::Value *V);
   llvm::Value *atMost(llvm::Value *X, llvm::Value *Y, bool Signed);
@@ -39,15 +35,18 @@ protected:
   llvm::Value *exactProduct(llvm::Value *X, llvm::Value *Y);
   Ends ends(Range R, bool Signed);
   Range between(llvm::Value *Least, llvm::Value *Greatest);
+  /// Truncated or extended.
+  Range converted(Range R, llvm::Type *To, bool Signed);
   Range negated(Range R);
   /// The range of `~x`, which reverses both the signed and the unsigned order.
   Range flipped(Range R);
   Range sum(Range X, Range Y);
   Range product(Range X, Range Y);
 
-  llvm::IRBuilder<llvm::InstSimplifyFolder> B;
+  /// It must simplify, or no range would be seen to be a point.
+  llvm::IRBuilderBase &B;
   /// The conditions under which the ranges are right.
-  llvm::SmallVector<llvm::Value *> Needs;
+  llvm::SmallVectorImpl<llvm::Value *> &Needs;
 };
 
 } // namespace cxo

@@ -24,6 +24,8 @@ struct TestSite {
            const llvm::LoopInfo &Loops, const llvm::DominatorTree &Tree)
       : Before(Before), Ahead(Ahead), Covers(Covers), Loops(Loops), Tree(Tree) {}
 
+  bool isInLoop(const llvm::Instruction &I) const;
+
   /// Where tests go: the end of the preheader of `Ahead`, or for a launch, into an `abi::Proof`.
   llvm::Instruction &Before;
   const llvm::Loop *Ahead;
