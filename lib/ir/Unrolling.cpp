@@ -38,6 +38,13 @@ std::size_t instructionsIn(const Loop &L) {
 
 bool isOpenToUnrolling(const Loop &L) { return hasUnrollTransformation(&L) == TM_Unspecified; }
 
+MDNode *closedToUnrolling(const Loop &L) {
+  LLVMContext &Context = L.getHeader()->getContext();
+  return makePostTransformationMetadata(
+      Context, L.getLoopID(), {"llvm.loop.unroll."},
+      {MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.disable"))});
+}
+
 void askToUnroll(Loop &L, unsigned Count) {
   addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Count);
 }

@@ -5,6 +5,7 @@
 
 namespace llvm {
 class Loop;
+class MDNode;
 class ScalarEvolution;
 } // namespace llvm
 
@@ -14,6 +15,9 @@ std::size_t instructionsIn(const llvm::Loop &L);
 
 /// Whether neither the user nor a pass has said how to unroll `L`.
 bool isOpenToUnrolling(const llvm::Loop &L);
+
+/// New options for `L` or a copy of it: those of `L`, but that forbid unrolling.
+llvm::MDNode *closedToUnrolling(const llvm::Loop &L);
 
 void askToUnroll(llvm::Loop &L, unsigned Count);
 

@@ -28,7 +28,7 @@ namespace {
 
 /// With 2,048 threads to a multiprocessor, this covers the latency of an H200's memory.
 constexpr std::uint64_t BytesInFlight = 32;
-constexpr std::uint64_t MostSteps = 16, FewestSteps = 2, LargestBatch = 400;
+constexpr std::uint64_t MostSteps = 16, LargestBatch = 400;
 
 /// A loop of one block that goes on while `Counter + Stride` is below `Limit`.
 struct Striding {
@@ -82,8 +82,7 @@ std::optional<Striding> stridingOf(const Loop &L) {
   const auto *End = dyn_cast<BranchInst>(Body->getTerminator());
   const auto *Test =
       End && End->isConditional() ? dyn_cast<ICmpInst>(End->getCondition()) : nullptr;
-  if (!Test || L.getNumBlocks() != 1 || !L.getLoopPreheader() ||
-      hasUnrollTransformation(&L) != TM_Unspecified)
+  if (!Test || L.getNumBlocks() != 1 || !L.getLoopPreheader() || !isOpenToUnrolling(L))
     return std::nullopt;
   for (PHINode &Counter : Body->phis()) {
     Value *Next = Counter.getIncomingValueForBlock(Body), *Stride = nullptr, *Limit = nullptr;
@@ -220,30 +219,27 @@ void addBatches(Loop &L, const Striding &Shape, unsigned Steps) {
   }
   for (PHINode &Phi : Exit->phis())
     Phi.addIncoming(Current(Phi.getIncomingValueForBlock(Body)), After);
-  MDNode *Open = L.getLoopID();
-  L.setLoopAlreadyUnrolled();
-  Again->setMetadata(LLVMContext::MD_loop,
-                     makePostTransformationMetadata(Context, L.getLoopID(), {}, {}));
-  if (Steps > FewestSteps)
-    L.setLoopID(Open);
+  Again->setMetadata(LLVMContext::MD_loop, closedToUnrolling(L));
+  // At most one step is left.
+  if (Steps == 2)
+    L.setLoopID(closedToUnrolling(L));
 }
 
-void batchLoops(Function &Entry, unsigned Most) {
+void batchLoops(Function &Entry) {
   DominatorTree Tree(Entry);
   LoopInfo Loops(Tree);
-  SmallVector<Loop *> Found;
+  SmallVector<Loop *> Small;
   for (Loop *L : Loops.getLoopsInPreorder()) {
-    if (L->getNumBlocks() != 1 || instructionsIn(*L) * FewestSteps > LargestBatch)
+    if (L->getNumBlocks() != 1 || 2 * instructionsIn(*L) > LargestBatch)
       continue;
     simplifyLoop(L, &Tree, &Loops, nullptr, nullptr, nullptr, false);
     formLCSSA(*L, Tree, &Loops, nullptr);
-    if (const std::optional<Striding> Shape = stridingOf(*L); Shape && stepsAtOnce(*L, *Shape) > 1)
-      Found.push_back(L);
+    Small.push_back(L);
   }
-  for (Loop *L : Found) {
-    const Striding Shape = *stridingOf(*L);
-    addBatches(*L, Shape, std::min(Most, stepsAtOnce(*L, Shape)));
-  }
+  for (Loop *L : Small)
+    if (const std::optional<Striding> Shape = stridingOf(*L))
+      if (const unsigned Steps = stepsAtOnce(*L, *Shape); Steps > 1)
+        addBatches(*L, *Shape, Steps);
 }
 
 } // namespace
@@ -251,11 +247,8 @@ void batchLoops(Function &Entry, unsigned Most) {
 void batchLoads(Module &M, Unit &U) {
   if (U.Options.OptLevel < 2)
     return;
-  for (Function *Entry : usualEntries(M, U)) {
-    batchLoops(*Entry, MostSteps);
-    // What is left may be most of a short loop.
-    batchLoops(*Entry, FewestSteps);
-  }
+  for (Function *Entry : usualEntries(M, U))
+    batchLoops(*Entry);
 }
 
 } // namespace cxo
