@@ -5,6 +5,8 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -84,6 +86,29 @@ void Check::setExcuse(Value &Proved) const {
   Branch->setCondition(Call);
 }
 
+void Check::disarm() const {
+  Branch->setCondition(ConstantInt::getBool(Branch->getContext(), Passes));
+}
+
+std::optional<Check> checkAt(BasicBlock &Block) {
+  auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+  if (!Branch || !Branch->isConditional())
+    return std::nullopt;
+  CallBase *IfTrue = faultAfter(Branch->getSuccessor(0));
+  CallBase *IfFalse = faultAfter(Branch->getSuccessor(1));
+  if (!IfTrue == !IfFalse)
+    return std::nullopt;
+  return Check{Branch, IfFalse != nullptr, IfFalse ? IfFalse : IfTrue};
+}
+
+void branchToFault(IRBuilderBase &B, Value *Condition) {
+  const DebugLoc Where = B.getCurrentDebugLocation();
+  B.SetInsertPoint(
+      SplitBlockAndInsertIfThen(Condition, B.GetInsertPoint(), /*Unreachable=*/true,
+                                MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
+  B.SetCurrentDebugLocation(Where);
+}
+
 void dropExcuses(Module &M) {
   for (CallBase *Call : callsOf(M, Excused))
     replaceAndErase(*Call, Call->getArgOperand(0));
@@ -107,21 +132,6 @@ bool stridesOverCpuGrid(const Loop &L) {
            return any_of(Phi.incoming_values(),
                          [](const Value *V) { return usesCpuGridSize(V, 4); });
          });
-}
-
-void Check::disarm() const {
-  Branch->setCondition(ConstantInt::getBool(Branch->getContext(), Passes));
-}
-
-std::optional<Check> checkAt(BasicBlock &Block) {
-  auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
-  if (!Branch || !Branch->isConditional())
-    return std::nullopt;
-  CallBase *IfTrue = faultAfter(Branch->getSuccessor(0));
-  CallBase *IfFalse = faultAfter(Branch->getSuccessor(1));
-  if (!IfTrue == !IfFalse)
-    return std::nullopt;
-  return Check{Branch, IfFalse != nullptr, IfFalse ? IfFalse : IfTrue};
 }
 
 bool loadsLaunchConstant(const Instruction &I) {

@@ -1,4 +1,4 @@
-// Recognises run-time checks: branches that either go on or fault.
+// Run-time checks: branches that either go on or fault.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@ namespace llvm {
 class BasicBlock;
 class BranchInst;
 class CallBase;
+class IRBuilderBase;
 class Instruction;
 class Loop;
 class Module;
@@ -42,6 +43,10 @@ struct Check {
 
 /// The check that ends `Block`, if one does.
 std::optional<Check> checkAt(llvm::BasicBlock &Block);
+
+/// Adds a branch, at `B`, that is seldom taken and never returns. Leaves `B` there, with its line,
+/// for the call of `emitFault`.
+void branchToFault(llvm::IRBuilderBase &B, llvm::Value *Condition);
 
 /// Leaves each check that has an excuse as it was before.
 void dropExcuses(llvm::Module &M);

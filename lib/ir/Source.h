@@ -43,6 +43,7 @@ public:
   Place userPlace(const llvm::Instruction &I) const;
   bool hasUserPlace(const llvm::Instruction &I) const;
   bool isLibrary(const llvm::Function &F) const;
+  bool isLibrary(const llvm::DIFile *File) const { return LibraryFiles.contains(File); }
 
 private:
   llvm::DenseSet<const llvm::DIFile *> LibraryFiles;

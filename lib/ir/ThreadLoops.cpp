@@ -3,9 +3,7 @@
 #include "ir/Rewrite.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -37,7 +35,7 @@ void markThreadLoop(BasicBlock &Latch) {
       makePostTransformationMetadata(C, nullptr, {}, {MDNode::get(C, MDString::get(C, Mark))}));
 }
 
-bool isFault(const BasicBlock &Block) {
+bool endsInFault(const BasicBlock &Block) {
   // Checks may share a fault, through blocks that only gather its operands.
   const BasicBlock *Last = &Block;
   for (unsigned Hops = 0; Hops < 4 && Last->getSingleSuccessor(); ++Hops)
@@ -89,11 +87,7 @@ BasicBlock &emitCounted(IRBuilderBase &B, Value *Count, function_ref<void(Value 
 }
 
 ThreadLoop::ThreadLoop(BasicBlock &Latch)
-    : Dominators(*Latch.getParent()), Loops(Dominators),
-      LibraryFacts(Latch.getModule()->getTargetTriple()), Library(LibraryFacts),
-      Assumptions(*Latch.getParent()),
-      Evolution(*Latch.getParent(), Library, Assumptions, Dominators, Loops),
-      Expander(Evolution, "threads"), Before(Latch.getContext()) {
+    : LoopAnalyses(*Latch.getParent()), Expander(Evolution, "threads"), Before(Latch.getContext()) {
   Loop *Marked = Loops.getLoopFor(&Latch);
   if (!Marked || Marked->getLoopLatch() != &Latch)
     return;
@@ -156,25 +150,15 @@ std::optional<ThreadLoop::Span> ThreadLoop::spanOf(const SCEV *S, bool Signed) {
   return Found;
 }
 
-void ThreadLoop::runOnlyIf(Value *Condition) {
+Loop &ThreadLoop::runOnlyIf(Value *Condition) {
   BasicBlock *Choice = Threads->getLoopPreheader();
   BasicBlock *Start = SplitBlock(Choice, Choice->getTerminator(), &Dominators, &Loops);
-  SmallVector<BasicBlock *> Exits, Copied;
-  Threads->getUniqueExitBlocks(Exits);
-  ValueToValueMapTy Copies;
-  Loop *Copy =
-      cloneLoopWithPreheader(Start, Choice, Threads, Copies, ".plain", &Loops, &Dominators, Copied);
-  remapInstructionsInBlocks(Copied, Copies);
-  Copy->getLoopLatch()->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
-  for (BasicBlock *Exit : Exits)
-    for (PHINode &Phi : Exit->phis())
-      for (const unsigned Index : seq(Phi.getNumIncomingValues())) {
-        Value *Own = Phi.getIncomingValue(Index), *Twin = Copies.lookup(Own);
-        Phi.addIncoming(Twin ? Twin : Own, cast<BasicBlock>(Copies[Phi.getIncomingBlock(Index)]));
-      }
+  const LoopCopy Plain = copyLoop(*Threads, *Choice, ".plain", Loops, Dominators);
+  Plain.Body->getLoopLatch()->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
   ReplaceInstWithInst(Choice->getTerminator(),
-                      BranchInst::Create(Start, cast<BasicBlock>(Copies[Start]), Condition));
+                      BranchInst::Create(Start, Plain.Preheader, Condition));
   Before.SetInsertPoint(Start->getTerminator());
+  return *Plain.Body;
 }
 
 void forEachThreadLoop(Module &M, function_ref<void(ThreadLoop &)> Visit) {

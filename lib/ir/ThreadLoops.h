@@ -1,12 +1,9 @@
 // The CPU device's loop over a row of a block's threads, for the passes that speed it up.
 #pragma once
 
+#include "ir/Loops.h"
+
 #include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
@@ -19,7 +16,7 @@ namespace cxo {
 void markThreadLoop(llvm::BasicBlock &Latch);
 
 /// Whether all that `Block` can do is end in a fault.
-bool isFault(const llvm::BasicBlock &Block);
+bool endsInFault(const llvm::BasicBlock &Block);
 
 /// A stack slot with an element for each thread of such a loop.
 llvm::AllocaInst *createThreadArray(llvm::IRBuilderBase &B, llvm::Type *Element);
@@ -33,7 +30,7 @@ llvm::BasicBlock &emitCounted(llvm::IRBuilderBase &B, llvm::Value *Count,
                               llvm::function_ref<void(llvm::Value *)> Body);
 
 /// One such loop, with its function's analyses.
-struct ThreadLoop {
+struct ThreadLoop : LoopAnalyses {
   /// A value's range over the threads, in which it never decreases if `Ordered` is true.
   struct Span {
     llvm::Value *First, *Last, *Ordered;
@@ -47,16 +44,10 @@ struct ThreadLoop {
   llvm::Value *expand(const llvm::SCEV *S);
   /// None unless `S` grows by a small constant from one thread to the next.
   std::optional<Span> spanOf(const llvm::SCEV *S, bool Signed);
-  /// Leaves the loop to run only if `Condition` holds. Otherwise an unmarked copy runs. This makes
-  /// the analyses stale.
-  void runOnlyIf(llvm::Value *Condition);
+  /// Leaves the loop to run only if `Condition` holds. Otherwise an unmarked copy runs, which this
+  /// returns. It makes the analyses stale.
+  llvm::Loop &runOnlyIf(llvm::Value *Condition);
 
-  llvm::DominatorTree Dominators;
-  llvm::LoopInfo Loops;
-  llvm::TargetLibraryInfoImpl LibraryFacts;
-  llvm::TargetLibraryInfo Library;
-  llvm::AssumptionCache Assumptions;
-  llvm::ScalarEvolution Evolution;
   llvm::SCEVExpander Expander;
   /// Null if the loop cannot be simplified, copied and counted.
   llvm::Loop *Threads = nullptr;

@@ -1,5 +1,7 @@
 // Puts shared and constant variables where they live. On a GPU that is an address space; on the CPU
 // device each shared variable is an offset into its block's storage.
+//
+//   @tile   =>   @tile in addrspace(3), or block->Shared + 256
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"

@@ -8,7 +8,6 @@
 using namespace llvm;
 
 namespace cxo {
-
 namespace {
 
 /// The special register `Size` is `Extent`, and `Place` is below it.

@@ -1,4 +1,6 @@
 // PTX has no addresses of labels, so each label gets a number and `goto *p` becomes a switch.
+//
+//   p = &&done; ... goto *p;   =>   p = 1; ... switch (p) { case 1: goto done; }
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 

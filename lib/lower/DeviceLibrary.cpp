@@ -1,5 +1,7 @@
 // Links in what kernels need of libc, libm, libstdc++ and cxo's own primitives. What arrives is
 // host IR like the user's, so the passes before this one run again.
+//
+//   declare @strlen   =>   define @strlen { ... }
 #include "extract/Extract.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"

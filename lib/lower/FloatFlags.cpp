@@ -1,5 +1,7 @@
 // Applies --no-fmad and --fast-math. By default a product may fuse with a sum, as under nvcc,
 // except where a pragma forbids it and in the device library, whose results are exact.
+//
+//   fmul float %a, %b   =>   fmul contract float %a, %b
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"

@@ -1,5 +1,7 @@
 // Drops what host flags such as -O0, -march, -g and -fstack-protector have attached to functions,
 // so that a kernel comes out the same under all of them.
+//
+//   define @f() optnone sspstrong "target-cpu"="znver4"   =>   define @f()
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"

@@ -1,5 +1,7 @@
 // The module is now the whole device program. Only entry points and what the runtime fills in keep
 // their names; all else becomes the optimiser's to inline or delete.
+//
+//   define linkonce_odr @_Z1fv   =>   define internal @_Z1fv
 #include "ir/LongDouble.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"

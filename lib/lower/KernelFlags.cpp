@@ -1,5 +1,7 @@
 // Gives each kernel the flags of every `__cxo_uses` that it reaches, and deletes those calls before
 // they can hinder the optimiser.
+//
+//   k calls f, which calls __cxo_uses(uses_heap)   =>   the launches of k set up the heap
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "ir/Source.h"

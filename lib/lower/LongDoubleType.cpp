@@ -1,5 +1,7 @@
 // Replaces `x86_fp80`, which `llc` cannot even move, with `i128`, which has its size and alignment.
 // By now no instruction computes with it.
+//
+//   phi x86_fp80, {i32, x86_fp80}   =>   phi i128, {i32, i128}
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 

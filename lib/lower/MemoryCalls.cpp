@@ -1,5 +1,7 @@
 // Defines `memcpy`, `memmove` and `memset` by LLVM's intrinsics, which each back end can expand.
 // Clang calls them by name under -fno-builtin, and a program may take their address.
+//
+//   declare @memcpy   =>   define @memcpy { llvm.memcpy }
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 

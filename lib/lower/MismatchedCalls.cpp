@@ -1,5 +1,7 @@
 // A pass that calls the device library uses the operands' own types, while the definition has those
 // of the host's ABI: `<16 x i8>` for `<2 x i64>`, `i16` for `i1`. The bits are the same.
+//
+//   call @f(<16 x i8> %v)   =>   call @f(<2 x i64> bitcast %v)
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
 #include "ir/Source.h"

@@ -1,5 +1,7 @@
 // Headers declare NVVM intrinsics through asm labels, with the types that C++ can spell. This binds
 // each call to the real intrinsic, converting pointers and bit patterns.
+//
+//   call @__cxo_nvvm.read.ptx.sreg.tid.x   =>   call @llvm.nvvm.read.ptx.sreg.tid.x
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"

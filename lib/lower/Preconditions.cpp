@@ -3,6 +3,7 @@
 //
 //   void k(slice a, int n) { precondition(a.size() == n); ... }
 //   =>  unsigned requires(block, args) { return args.a.size == args.n ? 0 : site + 1; }
+#include "ir/Arguments.h"
 #include "ir/Checks.h"
 #include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
@@ -40,12 +41,8 @@ Function *declareTest(Function &Entry, const KernelInfo &Info) {
   Test->setDoesNotThrow();
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", Test));
   SmallVector<Value *> Args;
-  for (const auto &[Param, Arg] : zip_equal(Info.Params, Entry.args())) {
-    Value *Address = B.CreateLoad(
-        B.getPtrTy(), B.CreateConstGEP1_64(B.getPtrTy(), Test->getArg(1), Arg.getArgNo()));
-    Args.push_back(Param.Scalar ? B.CreateAlignedLoad(Arg.getType(), Address, Align(Param.Align))
-                                : Address);
-  }
+  for (const auto &[Param, Arg] : zip_equal(Info.Params, Entry.args()))
+    Args.push_back(loadArgument(B, Test->getArg(1), Arg, Param));
   B.CreateCall(&Entry, Args)
       ->setAttributes(Entry.getAttributes().removeFnAttributes(B.getContext()));
   B.CreateRet(B.getInt32(0));

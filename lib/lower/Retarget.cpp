@@ -1,4 +1,6 @@
 // Hands the module to one target. Host and GPU lay out all of C++'s types alike, which this checks.
+//
+//   x86_64: define @k "cxo.entry"   =>   nvptx64: define ptx_kernel @k "nvvm.maxntid"="256"
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"

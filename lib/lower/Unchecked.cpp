@@ -1,6 +1,8 @@
 // Leaves out bounds checks: all of them under --unchecked-indexing, or those of a kernel marked
 // [[cxo::unchecked_indexing]] and of the functions that only such kernels reach. It runs again
 // after inlining, for the code that they share with other kernels.
+//
+//   if (i >= a.size()) fault; x = a.data()[i];   =>   x = a.data()[i];
 #include "ir/Checks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"

@@ -1,5 +1,7 @@
 // Turns `__cxo_unroll(n)` into the metadata that `#pragma unroll n` would put on the loop around
 // it.
+//
+//   loop: __cxo_unroll(4); br %loop   =>   loop: br %loop, !{"llvm.loop.unroll.count", 4}
 #include "ir/Rewrite.h"
 #include "ir/Source.h"
 #include "pipeline/Passes.h"

@@ -1,4 +1,6 @@
 // Marks the operations that `llc` would abort on, so that the user gets a diagnostic instead.
+//
+//   fadd fp128 %a, %b   =>   call @cxo.refused, an error if it survives optimisation
 #include "ir/Rewrite.h"
 #include "ir/Source.h"
 #include "pipeline/Passes.h"

@@ -3,14 +3,15 @@
 //
 // A pure virtual function's slot is emptied too, since its stand-in has no call's type. The calls
 // that could load such a slot check it first.
+//
+//   {@area, @print, @__cxa_pure_virtual}   =>   {@area, null, null}
+#include "ir/Checks.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Operator.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 #include <set>
 
@@ -89,10 +90,7 @@ private:
 void faultIfEmpty(CallBase &Call) {
   const bool IsVirtual = slotOf(Call) != AnySlot;
   IRBuilder<> B(&Call);
-  B.SetInsertPoint(
-      SplitBlockAndInsertIfThen(B.CreateIsNull(Call.getCalledOperand()), &Call, true,
-                                MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
-  B.SetCurrentDebugLocation(Call.getDebugLoc());
+  branchToFault(B, B.CreateIsNull(Call.getCalledOperand()));
   emitFault(B, detail::site_kind::message,
             IsVirtual ? "called a pure virtual function"
                       : "called a null pointer or a pure virtual function");

@@ -3,17 +3,14 @@
 // of its body, which runs when its slices are aligned. All threads take the same copy.
 //
 //   x = a[4 * i]; y = a[4 * i + 1]; ...   =>   if (a is aligned) {x, y, ...} = one load; else ...
+#include "ir/Arguments.h"
 #include "ir/LlvmPasses.h"
+#include "ir/Loops.h"
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
-#include "ir/Slices.h"
 #include "pipeline/Passes.h"
 
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -121,13 +118,10 @@ bool canBeCopied(const Function &F) {
   });
 }
 
-bool version(Function &Entry, const KernelInfo &Info, TargetLibraryInfo &Library) {
-  DominatorTree Tree(Entry);
-  LoopInfo Loops(Tree);
-  AssumptionCache Assumptions(Entry);
-  ScalarEvolution Values(Entry, Library, Assumptions, Tree, Loops);
-  const SmallVector<Access> Accesses = accessesOfSlices(Entry, Info, Values);
-  const std::set<unsigned> Gaining = slicesThatGain(Accesses, Values);
+bool version(Function &Entry, const KernelInfo &Info) {
+  LoopAnalyses Known(Entry);
+  const SmallVector<Access> Accesses = accessesOfSlices(Entry, Info, Known.Evolution);
+  const std::set<unsigned> Gaining = slicesThatGain(Accesses, Known.Evolution);
   if (Gaining.empty() || !canBeCopied(Entry))
     return false;
   ValueToValueMapTy Copies;
@@ -143,13 +137,11 @@ bool version(Function &Entry, const KernelInfo &Info, TargetLibraryInfo &Library
 void versionForAlignment(Module &M, Unit &U) {
   if (U.Options.OptLevel == 0)
     return;
-  const TargetLibraryInfoImpl NoLibrary(M.getTargetTriple());
-  TargetLibraryInfo Library(NoLibrary);
   bool Changed = false;
   for (Function *Entry : entryPoints(M))
     if (const KernelInfo &Info = U.kernelOf(*Entry).Info;
         !Entry->hasFnAttribute(mark::Foreign) && !Info.Slices.empty())
-      Changed |= version(*Entry, Info, Library);
+      Changed |= version(*Entry, Info);
   // `llc` would do this too, but only after the skip check has come between the loads.
   if (Changed)
     runLlvmPasses(M, U, "function(load-store-vectorizer)");

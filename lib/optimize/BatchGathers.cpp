@@ -9,6 +9,7 @@
 // Such loops are often short, so there is no remainder: a step past the end repeats the one before
 // it from the same state, which changes nothing.
 #include "ir/Checks.h"
+#include "ir/Loops.h"
 #include "ir/Rewrite.h"
 #include "ir/Unrolling.h"
 #include "optimize/Variants.h"
@@ -124,13 +125,12 @@ public:
     for (PHINode &Phi : Header.phis())
       cast<PHINode>(Copies.front()[&Phi])
           ->addIncoming(inStep(Phi.getIncomingValueForBlock(&Latch), Last), B.GetInsertBlock());
-    for (PHINode &Phi : End.getSuccessor(End.getSuccessor(0) == &Header)->phis())
+    for (PHINode &Phi : blockAfter(L)->phis())
       Phi.addIncoming(inStep(Phi.getIncomingValueForBlock(&Latch), Last), B.GetInsertBlock());
     auto *Again = cast<BranchInst>(inStep(&End, Last));
     Again->replaceSuccessorWith(&Header, Start);
-    L.setLoopAlreadyUnrolled();
-    Again->setMetadata(LLVMContext::MD_loop,
-                       makePostTransformationMetadata(B.getContext(), L.getLoopID(), {}, {}));
+    Again->setMetadata(LLVMContext::MD_loop, closedToUnrolling(L));
+    L.setLoopID(closedToUnrolling(L));
   }
 
 private:

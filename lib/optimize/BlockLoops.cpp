@@ -1,5 +1,8 @@
 // Gives each kernel the CPU device's entry point, an `abi::CpuEntry`. If its threads never wait for
 // one another, that is a plain loop over the block, which LLVM can optimise as a whole.
+//
+//   k(a, block, x, y, z)   =>   entry(block, args) { for (z) for (y) for (x) k(*args[0], ...); }
+#include "ir/Arguments.h"
 #include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
 #include "ir/Rewrite.h"
@@ -49,15 +52,13 @@ SmallVector<Value *> loadArguments(IRBuilderBase &B, Value *List, Function &Thre
                                    const KernelInfo &Info) {
   SmallVector<Value *> Args;
   for (auto [Param, Arg] : zip_first(Info.Params, Thread.args())) {
-    Value *Address =
-        B.CreateLoad(B.getPtrTy(), B.CreateConstGEP1_64(B.getPtrTy(), List, Arg.getArgNo()));
-    const Align Alignment(Param.Align);
+    Value *Given = loadArgument(B, List, Arg, Param);
     if (Param.Scalar) {
-      Args.push_back(B.CreateAlignedLoad(Arg.getType(), Address, Alignment));
+      Args.push_back(Given);
       continue;
     }
     Args.push_back(createSlot(B, Arg.getParamByValType(), Arg.getParamAlign().valueOrOne()));
-    B.CreateMemCpy(Args.back(), Alignment, Address, Alignment, Param.Size);
+    B.CreateMemCpy(Args.back(), Align(Param.Align), Given, Align(Param.Align), Param.Size);
   }
   return Args;
 }

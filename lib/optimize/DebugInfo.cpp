@@ -6,8 +6,8 @@
 #include "optimize/DebugInfo.h"
 
 #include "ir/DebugVariables.h"
-#include "ir/Marks.h"
 #include "ir/Rewrite.h"
+#include "ir/Source.h"
 #include "ir/Unit.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -18,8 +18,6 @@ using namespace llvm;
 
 namespace cxo {
 namespace {
-
-using FileSet = SmallPtrSet<const Metadata *, 32>;
 
 constexpr Align SlotAlign = Align::Constant<8>();
 
@@ -168,7 +166,7 @@ void copyAddress(DbgVariableRecord &Record) {
   Record.eraseFromParent();
 }
 
-void copyVariablesToStack(Function &F, const FileSet &Libraries, bool Gpu) {
+void copyVariablesToStack(Function &F, const SourceMap &Sources, bool Gpu) {
   MapVector<DebugVariableAggregate, SmallVector<DbgVariableRecord *>> Variables;
   for (Instruction &I : instructions(F))
     for (DbgVariableRecord &Record : recordsAt(I))
@@ -180,7 +178,7 @@ void copyVariablesToStack(Function &F, const FileSet &Libraries, bool Gpu) {
                           !First.isKillLocation();
     if (Declared && isa<AllocaInst>(First.getAddress()))
       continue;
-    const bool Own = !Libraries.contains(Variable.getVariable()->getFile());
+    const bool Own = !Sources.isLibrary(Variable.getVariable()->getFile());
     if (Own && Declared && First.getExpression()->getNumElements() == 0)
       copyAddress(*Records.front());
     else if (Own && all_of(make_pointee_range(Records), isPlainValue))
@@ -306,18 +304,16 @@ void alignDynamicShared(Module &M, const Unit &U) {
 } // namespace
 
 void prepareForDebugger(Module &M, const Unit &U) {
-  FileSet Libraries;
-  if (const NamedMDNode *Files = M.getNamedMetadata(mark::LibraryFiles))
-    Libraries.insert_range(Files->operands());
+  const SourceMap Sources(M);
   for (Function *Entry : entryPoints(M))
     FrameMerger::run(*Entry);
   DIType *Dim3 = describeDim3(M);
   for (Function &F : M) {
     if (F.isDeclaration() || !F.getSubprogram())
       continue;
-    if (!U.Device.Gpu && !Libraries.contains(F.getSubprogram()->getFile()))
+    if (!U.Device.Gpu && !Sources.isLibrary(F))
       addCoordinates(F, Dim3);
-    copyVariablesToStack(F, Libraries, U.Device.Gpu.has_value());
+    copyVariablesToStack(F, Sources, U.Device.Gpu.has_value());
     if (U.Device.Gpu || F.hasFnAttribute(Attribute::AlwaysInline))
       continue;
     // The host's code generator takes over, at the host's level.

@@ -2,12 +2,11 @@
 // the CPU device it is a fault at its line, and so is the one quotient that overflows.
 //
 //   a / b   =>   if (b == 0) __cxo_fault("..."); a / b
+#include "ir/Checks.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -16,11 +15,7 @@ namespace {
 
 void faultIf(Value *Condition, Instruction &Before, StringRef Text) {
   IRBuilder<> B(&Before);
-  if (Condition->getType()->isVectorTy())
-    Condition = B.CreateOrReduce(Condition);
-  B.SetInsertPoint(SplitBlockAndInsertIfThen(
-      Condition, &Before, true, MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
-  B.SetCurrentDebugLocation(Before.getDebugLoc());
+  branchToFault(B, Condition->getType()->isVectorTy() ? B.CreateOrReduce(Condition) : Condition);
   emitFault(B, detail::site_kind::message, Text);
 }
 

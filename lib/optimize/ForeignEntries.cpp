@@ -1,5 +1,7 @@
 // An `extern "C"` kernel is also for others to launch, by its own name and with only its declared
 // parameters. It gets a second entry point, in which a fault traps.
+//
+//   @add$cxo(%a)   =>   @add$cxo(%a), which will get the hidden parameters, and @add(%a)
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"

@@ -60,7 +60,7 @@ SmallVector<AtomicRMWInst *> findLastUpdates(ThreadLoop &Row) {
       return true;
     };
     const auto Ends = [&](const BasicBlock *Next) {
-      return Quiet.contains(Next) || isFault(*Next);
+      return Quiet.contains(Next) || endsInFault(*Next);
     };
     if ((Block == Row.Threads->getLoopLatch() || all_of(successors(Block), Ends)) &&
         all_of(reverse(*Block), IsLast))
@@ -112,8 +112,7 @@ void gatherAtomics(Module &M, Unit &U) {
     if (Updates.empty())
       return;
     BasicBlock *Latch = Row.Threads->getLoopLatch();
-    BasicBlock *After =
-        Latch->getTerminator()->getSuccessor(*succ_begin(Latch) == Row.Threads->getHeader());
+    BasicBlock *After = blockAfter(*Row.Threads);
     IRBuilder<> B(BasicBlock::Create(Latch->getContext(), "", Latch->getParent(), After));
     Latch->getTerminator()->replaceSuccessorWith(After, B.GetInsertBlock());
     for (AtomicRMWInst *Update : reverse(Updates))

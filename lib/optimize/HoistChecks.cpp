@@ -9,10 +9,12 @@
 // covers the whole block. The checks that stay are what --remarks reports.
 #include "ir/Checks.h"
 #include "ir/LlvmPasses.h"
+#include "ir/Loops.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "ir/Source.h"
+#include "ir/Unrolling.h"
 #include "optimize/RangeTest.h"
 #include "pipeline/Passes.h"
 
@@ -21,7 +23,6 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -76,13 +77,10 @@ public:
 private:
   /// Outer loops come first, so each check goes as far out as it can.
   void hoistFrom(Loop &L) {
-    std::size_t Size = 0;
-    bool Waits = false;
-    for (const BasicBlock *Block : L.blocks()) {
-      Size += Block->size();
-      Waits |= any_of(*Block, waits);
-    }
-    const bool Copyable = L.getLoopPreheader() && L.isSafeToClone() && Size <= LargestCopy;
+    const bool Waits =
+        any_of(L.blocks(), [](const BasicBlock *Block) { return any_of(*Block, waits); });
+    const bool Copyable =
+        L.getLoopPreheader() && L.isSafeToClone() && instructionsIn(L) <= LargestCopy;
     const SmallVector<Check> Checks = boundsChecksIn(L.getBlocks());
     if (!Copyable || Checks.empty()) {
       for (const Check &Each : Checks)
@@ -143,26 +141,10 @@ private:
 
   /// Makes a copy of `L`, and returns its preheader.
   BasicBlock *addFallback(Loop &L) {
-    BasicBlock *Fork = extendPreheader(L), *Preheader = L.getLoopPreheader();
-    ValueToValueMapTy Copies;
-    SmallVector<BasicBlock *> Blocks;
-    Loop *Fallback =
-        cloneLoopWithPreheader(Preheader, Fork, &L, Copies, ".checked", &Loops, &Tree, Blocks);
-    remapInstructionsInBlocks(Blocks, Copies);
-    SmallVector<BasicBlock *> Exits;
-    L.getUniqueExitBlocks(Exits);
-    for (BasicBlock *Exit : Exits)
-      for (PHINode &Phi : Exit->phis())
-        for (const unsigned Index : seq(Phi.getNumIncomingValues())) {
-          if (!L.contains(Phi.getIncomingBlock(Index)))
-            continue;
-          Value *Own = Phi.getIncomingValue(Index), *Copy = Copies.lookup(Own);
-          Phi.addIncoming(Copy ? Copy : Own, cast<BasicBlock>(Copies[Phi.getIncomingBlock(Index)]));
-        }
-
-    for (Loop *Each : Fallback->getLoopsInPreorder())
+    const LoopCopy Fallback = copyLoop(L, *extendPreheader(L), ".checked", Loops, Tree);
+    for (Loop *Each : Fallback.Body->getLoopsInPreorder())
       keepSmall(*Each);
-    return cast<BasicBlock>(Copies[Preheader]);
+    return Fallback.Preheader;
   }
 
   void keepSmall(Loop &L) {

@@ -3,9 +3,9 @@
 // never run.
 //
 //   isspacep.shared(&counts[i])   =>   true
+#include "ir/Arguments.h"
 #include "ir/LlvmPasses.h"
 #include "ir/Rewrite.h"
-#include "ir/Slices.h"
 #include "pipeline/Passes.h"
 
 #include "llvm/Analysis/ValueTracking.h"

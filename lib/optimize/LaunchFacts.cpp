@@ -7,12 +7,12 @@
 // cross a barrier, and would hold against raw pointers, which no launch has checked.
 #include "optimize/LaunchFacts.h"
 
+#include "ir/Arguments.h"
 #include "ir/Checks.h"
 #include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
 #include "ir/RelaxedUpdate.h"
 #include "ir/Rewrite.h"
-#include "ir/Slices.h"
 #include "pipeline/Passes.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -28,7 +28,8 @@ namespace {
 /// Stands beside the slices' indices for the stack and shared memory, where no launch can point.
 constexpr unsigned Private = ~0U;
 
-constexpr StringRef DomainName = "launch";
+/// Later passes know this one's scopes by these names.
+constexpr StringRef DomainName = "launch", SliceName = "slice", PrivateName = "private";
 
 /// Those of a list that this pass made. An inlined function's scopes hold only within one call.
 SmallVector<const MDNode *> launchScopes(const Instruction &I, unsigned Kind) {
@@ -77,7 +78,8 @@ public:
     MDBuilder Builder(Entry.getContext());
     MDNode *Domain = Builder.createAnonymousAliasScopeDomain(DomainName);
     for (auto &[Region, Scope] : Scopes)
-      Scope = Builder.createAnonymousAliasScope(Domain, Region == Private ? "" : "slice");
+      Scope =
+          Builder.createAnonymousAliasScope(Domain, Region == Private ? PrivateName : SliceName);
     for (const auto &[Reached, Instructions] : Accesses)
       describe(Reached, Instructions);
     return true;
@@ -178,7 +180,7 @@ private:
 
 bool reachesSlice(const Instruction &Access) {
   return any_of(launchScopes(Access, LLVMContext::MD_alias_scope),
-                [](const MDNode *Scope) { return !AliasScopeNode(Scope).getName().empty(); });
+                [](const MDNode *Scope) { return AliasScopeNode(Scope).getName() == SliceName; });
 }
 
 bool reachApartSlices(const Instruction &X, const Instruction &Y) {

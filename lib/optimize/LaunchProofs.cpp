@@ -4,6 +4,7 @@
 // `merge-checks` then branch around the checks on that bit.
 //
 //   if (i < c.size()) c[i] = a[i];   =>   host: bit = c.size() - 1 < a.size()
+#include "ir/Arguments.h"
 #include "ir/Checks.h"
 #include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
@@ -36,17 +37,6 @@ Function *declareProof(Module &Host, const Function &Entry, Unit &U) {
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", Proof));
   B.CreateRet(B.getInt32(~0U));
   return Proof;
-}
-
-void loadArguments(TestSite &Site, Function &Entry, const KernelInfo &Info) {
-  IRBuilder<> B(&Site.Before);
-  Value *List = Site.Before.getFunction()->getArg(1);
-  for (auto [Param, Arg] : zip_first(Info.Params, Entry.args())) {
-    Value *Address =
-        B.CreateLoad(B.getPtrTy(), B.CreateConstGEP1_64(B.getPtrTy(), List, Arg.getArgNo()));
-    Site.Fixed[&Arg] =
-        Param.Scalar ? B.CreateAlignedLoad(Arg.getType(), Address, Align(Param.Align)) : Address;
-  }
 }
 
 Value *readBit(Function &Entry, unsigned Bit, bool Gpu) {
@@ -94,9 +84,10 @@ void prove(Function &Entry, Module &Host, Unit &U) {
   Function *Proof = declareProof(Host, Entry, U);
   Instruction &Return = Proof->back().back();
   TestSite Site(Return, nullptr, Scope::Launch, Loops, Tree);
-  loadArguments(Site, Entry, U.kernelOf(Entry).Info);
-
   IRBuilder<> B(&Return);
+  for (auto [Param, Arg] : zip_first(U.kernelOf(Entry).Info.Params, Entry.args()))
+    Site.Fixed[&Arg] = loadArgument(B, Proof->getArg(1), Arg, Param);
+
   SmallVector<std::pair<Check, unsigned>> Covered;
   for (const auto [Index, Group] : enumerate(groupChecks(Entry, Loops, U)))
     for (const Check &Each : Group) {

@@ -3,6 +3,7 @@
 // --device-debug keeps everything.
 #include "cubin/AsmPlaces.h"
 #include "ir/Marks.h"
+#include "ir/Source.h"
 #include "optimize/DebugInfo.h"
 #include "pipeline/Passes.h"
 
@@ -16,13 +17,11 @@ namespace cxo {
 
 /// `llc` does not say what a line was inlined into, so tools would show a library's line alone.
 static void blameUserLines(Module &M) {
-  SmallPtrSet<const Metadata *, 32> Libraries;
-  if (const NamedMDNode *Files = M.getNamedMetadata(mark::LibraryFiles))
-    Libraries.insert_range(Files->operands());
+  const SourceMap Sources(M);
   for (Function &F : M)
     for (Instruction &I : instructions(F))
       for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
-        if (!Libraries.contains(At->getFile())) {
+        if (!Sources.isLibrary(At->getFile())) {
           I.setDebugLoc(At);
           break;
         }

@@ -1,6 +1,9 @@
 // Decides where a GPU kernel's struct parameters live. One that is only read stays in the launch's
 // constant memory, even if its address is taken. One that is written becomes a local copy: `llc`
 // would take any pointer loaded from it for an address in global memory.
+//
+//   k(ptr byval %read, ptr byval %written)
+//   =>  k(ptr byval grid_constant %read, ptr byval %given) { memcpy(%written, %given); ... }
 #include "ir/PointerFate.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"

@@ -58,7 +58,7 @@ bool endsRetries(const BranchInst &Exit, const Loop &Turns) {
 bool endsAlone(const Loop &Turns, const DominatorTree &Dominators) {
   SmallVector<Loop::Edge> Exits;
   Turns.getExitEdges(Exits);
-  erase_if(Exits, [](Loop::Edge Exit) { return isFault(*Exit.second); });
+  erase_if(Exits, [](Loop::Edge Exit) { return endsInFault(*Exit.second); });
   const auto InEachTurn = [&](Loop::Edge Exit) {
     return Dominators.dominates(Exit.first, Turns.getLoopLatch())
                ? dyn_cast<BranchInst>(Exit.first->getTerminator())

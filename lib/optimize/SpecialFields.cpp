@@ -2,6 +2,8 @@
 // that end loops, divide, or scale an index inside a loop. The runtime specialises a kernel that is
 // launched again and again with the same values of these. Marking more would only make launches
 // look different that are not, as when a step's number or a seed changes.
+//
+//   k(n, seed) { for (i = 0; i < n; ++i) x ^= seed; }   =>   n is marked, and seed is not
 #include "ir/Checks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"

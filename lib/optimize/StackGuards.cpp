@@ -2,6 +2,7 @@
 // recursion, indirect calls or `alloca`, each function that can deepen the stack checks it first.
 //
 //   f:   =>   f: if (stack base - stack pointer > __cxo_stack_bytes()) __cxo_fault(stack);
+#include "ir/Checks.h"
 #include "ir/Marks.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
@@ -9,8 +10,6 @@
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
-#include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -53,10 +52,9 @@ void guard(Instruction &Before, Value *Wanted) {
   Value *Over = B.CreateICmpSGT(Used, Limit);
   if (Wanted)
     Over = B.CreateOr(Over, B.CreateICmpUGT(Wanted, B.CreateSub(Limit, Used)));
-  const DebugLoc Where = Before.getDebugLoc();
-  B.SetInsertPoint(SplitBlockAndInsertIfThen(
-      Over, &Before, true, MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
-  B.SetCurrentDebugLocation(Wanted ? Where : DebugLoc());
+  branchToFault(B, Over);
+  if (!Wanted)
+    B.SetCurrentDebugLocation({});
   emitFault(B, detail::site_kind::stack, "", Limit);
 }
 

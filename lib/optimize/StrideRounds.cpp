@@ -114,7 +114,7 @@ std::vector<Rounds> chooseLoops(ThreadLoop &Row) {
       continue;
     Rounds Found = {Steps->getLoopPreheader(), Block, Steps->getLoopLatch()};
     Steps->getExitEdges(Found.Exits);
-    erase_if(Found.Exits, [](Loop::Edge Exit) { return isFault(*Exit.second); });
+    erase_if(Found.Exits, [](Loop::Edge Exit) { return endsInFault(*Exit.second); });
     const auto Branches = [](const BasicBlock *From) {
       return isa<BranchInst>(From->getTerminator());
     };

@@ -2,8 +2,9 @@
 // vectorised, though in most blocks all threads pass them. This asks the first and the last thread
 // beforehand, and if both pass, runs a loop without the tests.
 //
-//   for (x) if (base + x < n) f(x);   =>   if (base + last < n) for (x) f(x); else the same as
-//   before
+//   for (x) if (base + x < n) f(x);
+//   =>  if (base + last < n) for (x) f(x);
+//       else                 for (x) if (base + x < n) f(x);
 #include "ir/LlvmPasses.h"
 #include "ir/ThreadLoops.h"
 #include "pipeline/Passes.h"
@@ -40,7 +41,7 @@ void addHope(Hopes &All, Value *Condition, bool Hoped) {
 /// That no thread faults or takes an unlikely branch, and that none skips the body of an `if`.
 Hopes findHopes(const Loop &Threads) {
   const auto IsUnwanted = [](BasicBlock *Next) {
-    return isFault(*Next) || !Next->getSinglePredecessor();
+    return endsInFault(*Next) || !Next->getSinglePredecessor();
   };
   Hopes All;
   for (BasicBlock *Block : Threads.blocks()) {
@@ -49,8 +50,8 @@ Hopes findHopes(const Loop &Threads) {
     if (Block == Threads.getLoopLatch() ||
         !match(Block->getTerminator(), m_Br(m_Value(Condition), Then, Else)))
       continue;
-    if (isFault(*Then) != isFault(*Else))
-      addHope(All, Condition, isFault(*Else));
+    if (endsInFault(*Then) != endsInFault(*Else))
+      addHope(All, Condition, endsInFault(*Else));
     else if (std::uint64_t Yes = 0, No = 0;
              extractBranchWeights(*Block->getTerminator(), Yes, No) && Yes != No)
       addHope(All, Condition, Yes > No);
@@ -105,10 +106,7 @@ bool splitOnChoice(ThreadLoop &Row) {
         isa<Constant>(Condition) || !Row.Threads->isLoopInvariant(Condition) ||
         !Row.Threads->contains(Then) || !Row.Threads->contains(Else))
       continue;
-    BasicBlock *Choice = Row.Threads->getLoopPreheader();
-    Row.runOnlyIf(Row.Before.CreateFreeze(Condition));
-    const Loop &Other =
-        *Row.Loops.getLoopFor(Choice->getTerminator()->getSuccessor(1)->getSingleSuccessor());
+    const Loop &Other = Row.runOnlyIf(Row.Before.CreateFreeze(Condition));
     markThreadLoop(*Other.getLoopLatch());
     replaceIn(*Row.Threads, *Condition, true);
     replaceIn(Other, *Condition, false);

@@ -21,7 +21,7 @@ constexpr std::uint64_t MostLocalBytes = 512;
 constexpr unsigned MostRepeated = 16;
 
 bool isInside(const ThreadLoop &Row, const Instruction &I) {
-  return Row.Threads->contains(&I) || isFault(*I.getParent());
+  return Row.Threads->contains(&I) || endsInFault(*I.getParent());
 }
 
 /// Lists the addresses that are computed from `Pointer` before the loop. False if more happens
@@ -35,11 +35,6 @@ bool listOffsets(const ThreadLoop &Row, Instruction &Pointer,
     Found.push_back(&I);
     return isa<GetElementPtrInst>(I) && listOffsets(Row, I, Found);
   });
-}
-
-BasicBlock *exitOf(const Loop &Threads) {
-  const BasicBlock *Latch = Threads.getLoopLatch();
-  return Latch->getTerminator()->getSuccessor(*succ_begin(Latch) == Threads.getHeader());
 }
 
 } // namespace
@@ -104,7 +99,7 @@ bool ThreadParts::canSplit(ThreadLoop &Row) {
          all_of(Exits,
                 [&](Loop::Edge Exit) {
                   return Exit.first == Threads.getLoopLatch() ? Exit.second->phis().empty()
-                                                              : isFault(*Exit.second);
+                                                              : endsInFault(*Exit.second);
                 }) &&
          Row.isUniform(Row.Evolution.getExitCount(&Threads, Threads.getLoopLatch())) &&
          !containsIrreducibleCFG<BasicBlock *>(Order, Row.Loops);
@@ -113,7 +108,7 @@ bool ThreadParts::canSplit(ThreadLoop &Row) {
 ThreadParts::ThreadParts(ThreadLoop &Row)
     : B(Row.Before.getContext()), Preheader(Row.Threads->getLoopPreheader()),
       Header(Row.Threads->getHeader()), Latch(Row.Threads->getLoopLatch()),
-      After(exitOf(*Row.Threads)), Index(&*Header->phis().begin()) {
+      After(blockAfter(*Row.Threads)), Index(&*Header->phis().begin()) {
   const SCEV *Last = Row.Evolution.getExitCount(Row.Threads, Latch);
   Count = Row.Expander.expandCodeFor(
       Row.Evolution.getAddExpr(Row.Evolution.getTruncateOrZeroExtend(Last, Index->getType()),

@@ -1,17 +1,14 @@
 // LLVM unrolls a GPU's loop only until it has some 75 instructions. A body that is a chain of
 // arithmetic then leaves the scheduler too little to overlap. This asks for more, in the innermost
 // loops of small kernels whose length is known.
+//
+//   for (i = 0; i < 1000; ++i) x = x * x + c;   =>   "llvm.loop.unroll.count" 8
+#include "ir/Loops.h"
 #include "ir/Unrolling.h"
 #include "optimize/Variants.h"
 #include "pipeline/Passes.h"
 
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
@@ -31,21 +28,16 @@ bool callsOrWaits(const Instruction &I) {
 void chooseUnrollCounts(Module &M, Unit &U) {
   if (U.Options.OptLevel < 3)
     return;
-  const TargetLibraryInfoImpl NoLibrary(M.getTargetTriple());
-  TargetLibraryInfo Library(NoLibrary);
   for (Function *Entry : usualEntries(M, U)) {
     if (Entry->getInstructionCount() > LargestKernel)
       continue;
-    DominatorTree Tree(*Entry);
-    LoopInfo Loops(Tree);
-    AssumptionCache Assumptions(*Entry);
-    ScalarEvolution Values(*Entry, Library, Assumptions, Tree, Loops);
-    for (Loop *L : Loops.getLoopsInPreorder()) {
-      // Its checks may have hidden the loop's length until now.
-      unrollOverLocals(*L, Values);
+    LoopAnalyses Known(*Entry);
+    for (Loop *L : Known.Loops.getLoopsInPreorder()) {
+      // `simplify` has done this too, but checks may have hidden the loop's length until now.
+      unrollOverLocals(*L, Known.Evolution);
       if (L->getNumBlocks() != 1 || !isOpenToUnrolling(*L) || any_of(*L->getHeader(), callsOrWaits))
         continue;
-      const unsigned Turns = Values.getSmallConstantTripCount(L);
+      const unsigned Turns = Known.Evolution.getSmallConstantTripCount(L);
       unsigned Count = std::min(MostCopies, LargestUnrolled / instructionsIn(*L));
       while (Count > 1 && Turns % Count != 0)
         --Count;

@@ -1,13 +1,20 @@
-#include "ir/Slices.h"
+#include "ir/Arguments.h"
 
 #include "ir/Checks.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 
 namespace cxo {
+
+Value *loadArgument(IRBuilderBase &B, Value *List, const Argument &Arg, const KernelParam &Param) {
+  Value *Address =
+      B.CreateLoad(B.getPtrTy(), B.CreateConstGEP1_64(B.getPtrTy(), List, Arg.getArgNo()));
+  return Param.Scalar ? B.CreateAlignedLoad(Arg.getType(), Address, Align(Param.Align)) : Address;
+}
 
 std::optional<unsigned> sliceAt(const Value &V, const KernelInfo &Info) {
   const auto *Load = dyn_cast<LoadInst>(&V);
