@@ -92,10 +92,10 @@ Error executeAtomically(Words Command, const TempFolder &Scratch) {
 
   // The same name in a new folder, since a library without a soname records its own.
   const std::string Output = std::move(Flag[1]);
-  SmallString<128> Folder;
-  if (const std::error_code Code = sys::fs::createUniqueDirectory(
-          joinPath(sys::path::parent_path(absolutePath(Output)), ".cxo-link"), Folder))
-    return fileError("write", Output, Code);
+  // LLVM's unique names would replace each '%' in the path.
+  std::string Folder = joinPath(sys::path::parent_path(absolutePath(Output)), ".cxo-link-XXXXXX");
+  if (!::mkdtemp(Folder.data()))
+    return fileError("write", Output, errnoAsErrorCode());
   const scope_exit Clean([&] { consumeError(removeTree(Folder)); });
   const std::string Draft = Flag[1] = joinPath(Folder, sys::path::filename(Output));
   if (Error Failure = execute(std::move(Command), Scratch))
