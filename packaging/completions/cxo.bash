@@ -3,6 +3,12 @@
 
 _cxo() {
   local line=${COMP_LINE:0:COMP_POINT} words candidate
+  COMPREPLY=()
+  # What follows an open quote is a file's name.
+  if [[ $line == *[\'\"]"$2" ]]; then
+    compopt -o default 2>/dev/null
+    return 0
+  fi
   # COMP_WORDS is also split at = and :, which are parts of cxo's words. Without -r, `read` undoes
   # backslashes as the shell would.
   # shellcheck disable=SC2162
@@ -12,7 +18,6 @@ _cxo() {
   local kept=${words[-1]%"$2"}
   [[ $2 == *\\* ]] && kept=
 
-  COMPREPLY=()
   while IFS=$'\t' read -r candidate _; do
     if [[ $candidate != :files ]]; then
       printf -v candidate %q "${candidate#"$kept"}"
