@@ -1,4 +1,4 @@
-// Installs the two parts of CUDA that cxo needs from NVIDIA's packages on PyPI.
+// Installs the parts of CUDA that cxo needs from NVIDIA's packages on PyPI.
 #pragma once
 
 #include "llvm/Support/Error.h"
