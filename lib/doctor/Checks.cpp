@@ -55,17 +55,21 @@ int main() try {
 
 struct OptionalTool {
   StringLiteral Name, Use, Fix;
+  /// How the subcommand that runs it finds it. Null for one that is only looked for on PATH.
+  Expected<std::string> (*Find)();
 };
 
 constexpr OptionalTool OptionalTools[] = {
-    {"pkg-config", "the manifest's 'pkg-config' key", "apt install pkg-config"},
-    {"pip3", "'cxo setup'", "apt install python3-pip"},
-    {"diff", "'cxo pipeline --passes'", "apt install diffutils"},
-    {"clangd", "editors", "apt install clangd"},
-    {"gdb", "debugging on the CPU device", "apt install gdb"},
-    {"cuda-gdb", "debugging on a GPU", "install the CUDA Toolkit"},
-    {"compute-sanitizer", "checking memory accesses on a GPU", "install the CUDA Toolkit"},
-    {"ncu", "profiling on a GPU", "install Nsight Compute"}};
+    {"pkg-config", "the manifest's 'pkg-config' key", "apt install pkg-config",
+     toolchain::pkgConfig},
+    {"pip3", "'cxo setup'", "apt install python3-pip", toolchain::pip},
+    {"diff", "'cxo fmt --check' and 'cxo pipeline --passes'", "apt install diffutils", nullptr},
+    {"clangd", "editors", "apt install clangd", nullptr},
+    {"gdb", "debugging on the CPU device", "apt install gdb", toolchain::gdb},
+    {"cuda-gdb", "debugging on a GPU", "install the CUDA Toolkit", toolchain::cudaGdb},
+    {"compute-sanitizer", "checking memory accesses on a GPU", "install the CUDA Toolkit",
+     toolchain::computeSanitizer},
+    {"ncu", "profiling on a GPU", "install Nsight Compute", toolchain::nsightCompute}};
 
 std::string withMajor(StringRef Before, StringRef After = "") {
   return (Before + Twine(LLVM_VERSION_MAJOR) + After).str();
@@ -338,10 +342,11 @@ private:
   }
 
   static Finding optionalTool(const OptionalTool &Tool) {
-    for (const std::string &Name : {Tool.Name.str(), withMajor(Tool.Name.str() + "-")})
-      if (std::optional<std::string> Path = toolchain::onPath(Name))
-        return ok(*Path);
-    return problem(Health::Absent, "optional, for " + Tool.Use, Tool.Fix);
+    std::optional<std::string> Path =
+        Tool.Find ? expectedToOptional(Tool.Find()) : toolchain::onPath(Tool.Name);
+    if (!Path && !Tool.Find)
+      Path = toolchain::onPath(withMajor(Tool.Name.str() + "-"));
+    return Path ? ok(*Path) : problem(Health::Absent, "optional, for " + Tool.Use, Tool.Fix);
   }
 
   Finding compileKernel() {
