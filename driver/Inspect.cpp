@@ -10,7 +10,7 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
-struct PtxCollector : Observer {
+struct CodeCollector : Observer {
   struct Module {
     std::string Origin, Text;
   };
@@ -19,6 +19,8 @@ struct PtxCollector : Observer {
     for (const Artifact &Next : Report.Artifacts)
       if (Report.Stage == "ptx" && Next.Title == "PTX")
         Modules.push_back({Report.File + ", " + Report.Target, Next.Content});
+      else if (Next.Title.starts_with("Tile IR of "))
+        Modules.push_back({Report.File + ", " + Report.Target + ", " + Next.Title, Next.Content});
   }
 
   std::vector<Module> Modules;
@@ -26,7 +28,7 @@ struct PtxCollector : Observer {
 
 class InspectCommand : public Subcommand {
 public:
-  InspectCommand() : Subcommand("inspect", "Print the PTX") {}
+  InspectCommand() : Subcommand("inspect", "Print the PTX, or the Tile IR of tile kernels") {}
 
   void declare(OptionTable &Table) override {
     Table.text("--kernel", "NAME", Collector.OnlyKernel, KernelHelp);
@@ -59,7 +61,7 @@ public:
 
 private:
   BuildArguments Arguments;
-  PtxCollector Collector;
+  CodeCollector Collector;
 };
 
 } // namespace

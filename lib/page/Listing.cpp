@@ -125,4 +125,21 @@ Listing listPtx(StringRef Text) {
   return Result;
 }
 
+Listing listTileIr(StringRef Text) {
+  Listing Result;
+  SourceLine Current;
+  for (const StringRef Line : split(Text, '\n')) {
+    if (StringRef Comment = Line.ltrim(); Comment.consume_front("// at ")) {
+      const auto [Number, File] = Comment.split(' ');
+      Current.File = File;
+      to_integer(Number, Current.Number, 10);
+      continue;
+    }
+    Result.Lines.push_back({Line.str(), {}});
+    if (const SourceLine Origin = std::exchange(Current, {}); Origin.Number != 0)
+      Result.Lines.back().Origins.push_back(Origin);
+  }
+  return Result;
+}
+
 } // namespace cxo

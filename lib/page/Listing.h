@@ -35,4 +35,7 @@ llvm::Expected<Listing> listIr(llvm::StringRef Text);
 /// Leaves out the directives that give the lines.
 Listing listPtx(llvm::StringRef Text);
 
+/// Leaves out the comments that give the lines.
+Listing listTileIr(llvm::StringRef Text);
+
 } // namespace cxo

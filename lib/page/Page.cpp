@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <map>
@@ -35,27 +36,41 @@ public:
   /// Views of one `Group` are shown together where possible.
   void startView(StringRef Label, StringRef Group = "") {
     Choices += "<option data-group=\"" + escaped(Group) + "\">" + escaped(Label) + "</option>";
-    Views += Views.empty() ? "" : "</ol>\n";
-    Views += "<ol hidden>\n";
+    Views.emplace_back();
   }
 
   /// `Keys` name the source lines that light it up.
   void addLine(StringRef Text, StringRef Keys) {
-    Views += Keys.empty() ? "<li>" : ("<li data-at=\"" + Keys + "\">").str();
-    Views += escaped(Text) + "</li>\n";
+    Views.back().push_back((Keys.empty() ? "<li>" : ("<li data-at=\"" + Keys + "\">").str()) +
+                           escaped(Text) + "</li>\n");
   }
 
   std::string html(StringRef IfEmpty) const {
-    return ("<section id=\"" + Id + "\"><header><h2>" + Title + "</h2>" +
-            (Views.empty() ? "</header><p>" + IfEmpty.str() + "</p>"
-                           : "<select aria-label=\"" + Title + "\">" + Choices +
-                                 "</select><output></output></header>\n<div tabindex=\"0\">" +
-                                 Views + "</ol></div>") +
-            "</section>\n");
+    std::string Html = "<section id=\"" + Id + "\"><header><h2>" + Title + "</h2>";
+    if (Views.empty())
+      return Html + "</header><p>" + IfEmpty.str() + "</p></section>\n";
+    Html += "<select aria-label=\"" + Title + "\">" + Choices +
+            "</select><output></output></header>\n<div tabindex=\"0\">";
+    for (const std::vector<std::string> &Lines : Views)
+      Html += "<div class=\"view\" hidden>\n" + inParts(Lines) + "</div>\n";
+    return Html + "</div></section>\n";
   }
 
 private:
-  std::string Id, Title, Choices, Views;
+  /// The browser lays out only the parts that are in sight.
+  static std::string inParts(ArrayRef<std::string> Lines) {
+    constexpr std::size_t PartLines = 250;
+    std::string Html;
+    for (std::size_t First = 0; First < Lines.size(); First += PartLines) {
+      const ArrayRef<std::string> Part = Lines.drop_front(First).take_front(PartLines);
+      Html += formatv("<div style=\"--lines: {0}\"><ol start=\"{1}\">\n{2}</ol></div>\n",
+                      Part.size(), First + 1, join(Part, ""));
+    }
+    return Html;
+  }
+
+  std::string Id, Title, Choices;
+  std::vector<std::vector<std::string>> Views;
 };
 
 /// The user's files that the code came from, numbered as they are met.
@@ -119,10 +134,21 @@ void PageWriter::stageFinished(const StageReport &Report) {
   // The CPU device's optimised code has no lines left.
   if (Report.Stage == "optimize" && Report.Target == "cpu")
     return;
-  for (const Artifact &Next : Report.Artifacts)
-    if (Next.Title == "IR" || Next.Title == "PTX")
+  const std::string Step = Report.Stage.str() + (Report.Target.empty() ? "" : ", ") + Report.Target;
+  const std::string Threads = Report.File + " " + Report.Target, Tiles = Threads + " tiles";
+  for (const Artifact &Next : Report.Artifacts) {
+    StringRef Title = Next.Title;
+    if (Title == "IR")
+      Products.push_back({Product::Ir, Report.File, Step, Report.Stage == "optimize" ? Threads : "",
+                          Next.Content});
+    else if (Title == "PTX")
+      Products.push_back({Product::Ptx, Report.File, Report.Target, Threads, Next.Content});
+    else if (Title == "IR of tile kernels")
+      Products.push_back({Product::Ir, Report.File, Step + ", tile kernels", Tiles, Next.Content});
+    else if (Title.consume_front("Tile IR of "))
       Products.push_back(
-          {Report.File, Report.Stage.str(), Report.Target, Next.Content, Next.Title == "PTX"});
+          {Product::TileIr, Report.File, Report.Target + ", " + Title.str(), Tiles, Next.Content});
+  }
 }
 
 Expected<std::string> PageWriter::render(StringRef Title) const {
@@ -131,19 +157,23 @@ Expected<std::string> PageWriter::render(StringRef Title) const {
                    "note: a template is compiled only where something launches it");
   const bool OneFile =
       all_of(Products, [&](const Product &Each) { return Each.File == Products.front().File; });
-  Pane Source("source", "Source"), Ir("ir", "LLVM IR"), Ptx("ptx", "PTX");
+  const auto Has = [&](auto Language) {
+    return std::ranges::count(Products, Language, &Product::Language) > 0;
+  };
+  Pane Source("source", "Source"), Ir("ir", "LLVM IR");
+  Pane Ptx("ptx", !Has(Product::TileIr) ? "PTX"
+                  : Has(Product::Ptx)   ? "PTX and Tile IR"
+                                        : "Tile IR");
   Sources Files;
   for (const Product &Each : Products) {
-    Expected<Listing> Code = Each.IsPtx ? listPtx(Each.Text) : listIr(Each.Text);
+    Expected<Listing> Code = Each.Language == Product::Ir    ? listIr(Each.Text)
+                             : Each.Language == Product::Ptx ? listPtx(Each.Text)
+                                                             : listTileIr(Each.Text);
     if (!Code)
       return Code.takeError();
     Files.Libraries.merge(Code->Libraries);
-    Pane &To = Each.IsPtx ? Ptx : Ir;
-    const std::string Step =
-        Each.IsPtx ? Each.Target : Each.Stage + (Each.Target.empty() ? "" : ", ") + Each.Target;
-    const bool Final = Each.IsPtx || Each.Stage == "optimize";
-    To.startView(OneFile ? Step : Each.File + ": " + Step,
-                 Final ? Each.File + " " + Each.Target : "");
+    Pane &To = Each.Language == Product::Ir ? Ir : Ptx;
+    To.startView(OneFile ? Each.Label : Each.File + ": " + Each.Label, Each.Group);
     Files.addCode(To, *Code);
   }
   Files.addFiles(Source);

@@ -17,8 +17,11 @@ public:
 
 private:
   struct Product {
-    std::string File, Stage, Target, Text;
-    bool IsPtx;
+    enum { Ir, Ptx, TileIr } Language;
+    std::string File, Label;
+    /// Shared by the last IR of some kernels and the code that was made of it; otherwise empty.
+    std::string Group;
+    std::string Text;
   };
 
   std::vector<Product> Products;

@@ -46,13 +46,16 @@ section { border-width: 1px 1px 0 0; }
 section > header { background: var(--bar); border-bottom: 1px solid var(--rule); height: 40px; }
 section > p { padding: 12px; }
 section > div { flex: 1; overflow: auto; position: relative; outline-offset: -1px; }
-ol {
-  margin: 0; padding: 4px 0; width: max-content; min-width: 100%; list-style: none;
+.view {
+  padding: 4px 0; width: max-content; min-width: 100%;
   font: 12px/18px ui-monospace, "DejaVu Sans Mono", monospace; tab-size: 4;
 }
-li { white-space: pre; padding-right: 12px; border-left: 3px solid transparent; }
+.view > div { content-visibility: auto; contain-intrinsic-size: auto 1px auto calc(var(--lines) * 18px); }
+ol { margin: 0; padding: 0; list-style: none; }
+/* The numbers take a whole count of tab stops. */
+li { height: 18px; white-space: pre; padding-right: 12px; border-left: 3px solid transparent; }
 li::before {
-  content: counter(list-item); display: inline-block; width: 5ch; margin-right: 2ch;
+  content: counter(list-item); display: inline-block; width: 6ch; margin-right: 2ch;
   text-align: right; color: var(--faint);
 }
 li[data-at] { cursor: pointer; border-color: var(--mark); }
@@ -73,7 +76,7 @@ const panes = [...document.querySelectorAll("section")]
     choice: section.querySelector("select"),
     count: section.querySelector("output"),
     window: section.querySelector("div"),
-    views: [...section.querySelectorAll("ol")],
+    views: [...section.querySelectorAll(".view")],
   }));
 const source = panes.find(pane => pane.isSource);
 let chosen = null;
@@ -82,10 +85,14 @@ const viewOf = pane => pane.views[pane.choice.selectedIndex];
 const groupOf = pane => pane.choice.selectedOptions[0].dataset.group;
 const matches = view => chosen ? [...view.querySelectorAll(`[data-at~="${chosen}"]`)] : [];
 
+// From the top of what the pane shows.
+const topOf = (pane, line) =>
+  line.getBoundingClientRect().top - pane.window.getBoundingClientRect().top;
+const isBelow = (pane, line) => topOf(pane, line) + line.offsetHeight > pane.window.clientHeight;
+
 function reveal(pane, line) {
-  const top = line.offsetTop - pane.window.scrollTop;
-  if (top < 0 || top + line.offsetHeight > pane.window.clientHeight)
-    pane.window.scrollTop = line.offsetTop - pane.window.clientHeight / 3;
+  if (topOf(pane, line) < 0 || isBelow(pane, line))
+    pane.window.scrollTop += topOf(pane, line) - pane.window.clientHeight / 3;
 }
 
 // The pane that was clicked stays where it is.
@@ -132,8 +139,7 @@ function onKey(pane, event) {
   } else if (event.key === "Enter") {
     for (const each of panes) {
       const lines = matches(viewOf(each));
-      const bottom = each.window.scrollTop + each.window.clientHeight;
-      const line = lines.find(other => other.offsetTop + other.offsetHeight > bottom) || lines[0];
+      const line = lines.find(other => isBelow(each, other)) || lines[0];
       if (line) reveal(each, line);
     }
   }
