@@ -25,6 +25,8 @@ Expected<Project> enclosingFolders() {
 }
 
 Error cleanCache() {
+  if (Error Failure = cleanCachedBuilds())
+    return Failure;
   Expected<std::uint64_t> Bytes = cache::clear();
   if (!Bytes)
     return Bytes.takeError();
@@ -39,7 +41,8 @@ public:
 
   void declare(OptionTable &Table) override {
     Table.positional("WHAT", What, /*Required=*/false, WhatHelp);
-    Table.flag("--cache", Cache, "Empty the cache that all compilations share, and no more");
+    Table.flag("--cache", Cache,
+               "Empty the shared cache, with the builds of examples and lone files");
   }
 
   Error run() override {

@@ -173,6 +173,19 @@ private:
   std::string Stamp;
 };
 
+/// All of it, if `Chosen` is null. False if nothing was built there.
+Expected<bool> cleanFolder(const TargetFolder &Folder, const Target *Chosen) {
+  if (!sys::fs::is_directory(Folder.state()))
+    return false;
+  Expected<FolderLock> Lock = FolderLock::acquire(Folder.state());
+  if (!Lock)
+    return Lock.takeError();
+  if (Error Failure =
+          Chosen ? Folder.cleanTarget(Chosen->Name, Chosen->fileName()) : Folder.cleanAll())
+    return Failure;
+  return true;
+}
+
 } // namespace
 
 Expected<BuildResult> build(const Project &Opened, ArrayRef<const Target *> Goals,
@@ -214,24 +227,22 @@ Expected<BuildResult> build(const Project &Opened, ArrayRef<const Target *> Goal
 }
 
 Expected<bool> clean(const Project &Opened) {
-  const TargetFolder Folder(Opened.TargetFolder);
   const Target *Chosen = Opened.InPlace ? Opened.own().findTarget(Opened.ChosenTarget) : nullptr;
-  const bool WasBuilt = sys::fs::is_directory(Folder.state());
-  std::optional<FolderLock> Lock;
-  if (WasBuilt) {
-    Expected<FolderLock> Acquired = FolderLock::acquire(Folder.state());
-    if (!Acquired)
-      return Acquired.takeError();
-    Lock.emplace(std::move(*Acquired));
-  }
   if (Opened.InPlace && !Chosen)
     if (Error Failure = removeCompileCommandsLink(Opened.root()))
       return Failure;
-  if (WasBuilt)
-    if (Error Failure =
-            Chosen ? Folder.cleanTarget(Chosen->Name, Chosen->fileName()) : Folder.cleanAll())
+  return cleanFolder(TargetFolder(Opened.TargetFolder), Chosen);
+}
+
+Error cleanCachedBuilds() {
+  Expected<std::string> Builds = cachedBuildsFolder();
+  if (!Builds)
+    return Builds.takeError();
+  std::error_code Code;
+  for (sys::fs::directory_iterator It(*Builds, Code), End; It != End && !Code; It.increment(Code))
+    if (Error Failure = cleanFolder(TargetFolder(It->path()), nullptr).takeError())
       return Failure;
-  return WasBuilt;
+  return Error::success();
 }
 
 } // namespace cxo

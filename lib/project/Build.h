@@ -29,4 +29,7 @@ llvm::Expected<BuildResult> build(const Project &Opened, llvm::ArrayRef<const Ta
 /// False if there was nothing. Of a whole project it needs no more than the folders.
 llvm::Expected<bool> clean(const Project &Opened);
 
+/// Removes the builds of all examples and lone files.
+llvm::Error cleanCachedBuilds();
+
 } // namespace cxo

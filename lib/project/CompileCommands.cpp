@@ -1,5 +1,6 @@
 #include "project/CompileCommands.h"
 
+#include "project/Sources.h"
 #include "support/Console.h"
 #include "support/File.h"
 #include "support/Path.h"
@@ -38,7 +39,7 @@ static std::vector<std::string> stockClangCommand(const Step &Compile) {
 static std::string renderDatabase(const Project &Opened, const Plan &Planned) {
   json::Array Entries;
   for (const Step &Next : Planned.Steps)
-    if (Next.Kind == Step::Compile)
+    if (Next.Kind == Step::Compile && isSourceName(Next.Subject))
       Entries.push_back(
           json::Object{{"directory", validUtf8(Opened.root())},
                        {"file", validUtf8(absolutePath(Next.Subject, Opened.root()))},

@@ -217,9 +217,8 @@ private:
                                 "\" for every source in it");
       else if (Files.empty())
         File.fail(*Pattern, "no source file matches '" + Text + "'" + pathHelp(Text));
-      else if (!isSourceName(Files.front()))
-        File.fail(*Pattern, "'" + Text + "' is not a C++ or C source\n" +
-                                "note: sources end in .cpp, .cc, .cxx, .c++ or .c");
+      else if (!isSourceName(Files.front()) && !isDeviceCodeName(Files.front()))
+        File.fail(*Pattern, notASource(Text));
       for (const std::string &Source : Files)
         if (Seen.insert(realPath(absolutePath(Source, Result.Folder))).second)
           Sources.push_back(Source);
@@ -234,6 +233,8 @@ private:
     const toml::node &Place = *(Table ? Table->find("name") : Top.find("package"));
     if (Result.Targets.size() == MaxTargets)
       return File.fail(Place, "a package may have " + Twine(MaxTargets) + " targets at most");
+    if (!New.isLibrary() && none_of(New.Sources, hasHostCode))
+      return File.fail(Place, onlyCuda(New.Name));
     for (const Target &Other : Result.Targets) {
       if (Other.Name == New.Name)
         return File.fail(Place, "two targets are named '" + New.Name + "'");

@@ -36,6 +36,8 @@ struct Target {
   /// Names of libraries of the same package. They form no cycle.
   std::vector<std::string> Uses;
   Settings Own;
+  /// Set for the default layout's executable, whose other sources tests can call into.
+  std::string MainSource = {};
 
   bool isLibrary() const {
     return Kind == TargetKind::StaticLibrary || Kind == TargetKind::SharedLibrary;

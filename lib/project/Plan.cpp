@@ -241,6 +241,8 @@ private:
       append_values(Link.Flags, "-shared", "-Xlinker", "-soname=" + Next.fileName());
     addLinkFlags(Owner, Next.Own, Link);
 
+    if (Next.Kind == TargetKind::Test && !TestedCode.empty())
+      Link.Inputs.push_back(TestedCode);
     bool UsesShared = false;
     for (auto [Provider, Used] : librariesOf(Owner, Next)) {
       Link.Inputs.push_back(outputOf(*Provider, *Used));
@@ -264,6 +266,18 @@ private:
     completeLink(Opened.own(), Next, Emit);
     Emit.Flags.push_back("--emit=" + Result.Emit);
     Result.Steps.push_back(std::move(Emit));
+  }
+
+  /// An archive, so that a test gets only the objects that it needs.
+  void addTestedCode(const Target &Program, const Words &Objects) {
+    Step Archive;
+    Archive.Kind = Step::Archive;
+    Archive.Subject = "src for the tests";
+    Archive.Output = TestedCode = joinPath(workFolderOf(Opened.own(), Program), "tested.a");
+    for (auto [Source, Object] : zip_equal(Program.Sources, Objects))
+      if (Source != Program.MainSource)
+        Archive.Inputs.push_back(Object);
+    Result.Steps.push_back(std::move(Archive));
   }
 
   Error addTarget(const Package &Owner, const Target &Next) {
@@ -290,6 +304,8 @@ private:
       Last.Inputs.push_back(Compile.Output);
       Result.Steps.push_back(std::move(Compile));
     }
+    if (!Next.MainSource.empty() && Next.Sources.size() > 1)
+      addTestedCode(Next, Last.Inputs);
     if (!Result.Emit.empty() && &Owner == &Opened.own())
       addEmission(Next, Last.Inputs);
     if (Last.Kind == Step::Link)
@@ -304,6 +320,8 @@ private:
   std::map<std::string, ModuleFlags> Modules;
   /// The package that makes each executable and library.
   StringMap<std::string> Makers;
+  /// The archive that `addTestedCode` planned, if any.
+  std::string TestedCode;
   Plan Result;
 };
 

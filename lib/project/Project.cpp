@@ -79,10 +79,10 @@ private:
 
 /// Nothing is written beside an example, which may be read-only, or beside a lone file.
 Expected<Project> inCache(Project Opened, StringRef Origin) {
-  Expected<std::string> Cache = toolchain::cacheDir();
-  if (!Cache)
-    return Cache.takeError();
-  Opened.TargetFolder = joinPath(absolutePath(*Cache), "builds", shortHash(Origin));
+  Expected<std::string> Builds = cachedBuildsFolder();
+  if (!Builds)
+    return Builds.takeError();
+  Opened.TargetFolder = joinPath(*Builds, shortHash(Origin));
   Opened.InPlace = false;
   return Opened;
 }
@@ -96,6 +96,8 @@ Expected<Project> openExample(StringRef Name) {
 }
 
 Expected<Project> openLoneFile(StringRef Path) {
+  if (!hasHostCode(Path))
+    return usageError(onlyCuda(Path));
   Package Own;
   Own.Folder = realPath(".");
   Own.Name = nameProblem(sys::path::stem(Path)) ? "program" : sys::path::stem(Path);
@@ -193,21 +195,28 @@ Expected<Project> openProject(StringRef What) {
       Known.push_back(Other.Name);
   }
 
+  // Before the examples, so that a new one of those cannot hide a user's project.
+  if (hasManifest(What))
+    return loadProject(What);
   const std::vector<std::string> Examples = listExamples();
   if (is_contained(Examples, What))
     return openExample(What);
-  if (hasManifest(What))
-    return loadProject(What);
   if (isSourceName(What))
     return openFile(What);
   if (sys::fs::is_directory(What))
     return usageError("there is no cxo.toml in '" + What + "'");
   if (What.contains('.') && sys::fs::exists(What))
-    return usageError("'" + What + "' is not a C++ or C source\n" +
-                      "note: sources end in .cpp, .cc, .cxx, .c++ or .c");
+    return usageError(notASource(What));
   append_range(Known, Examples);
   return usageError(Twine("there is no ") + (Enclosing ? "target or " : "") + "example named '" +
                     What + "'" + suggest(What, Known, "the names"));
+}
+
+Expected<std::string> cachedBuildsFolder() {
+  Expected<std::string> Cache = toolchain::cacheDir();
+  if (!Cache)
+    return Cache.takeError();
+  return joinPath(absolutePath(*Cache), "builds");
 }
 
 std::vector<std::string> listExamples() {

@@ -36,6 +36,9 @@ llvm::Expected<Project> loadProject(llvm::StringRef Folder);
 /// Finds what the user means by `What`: nothing, a target, an example, a source file or a folder.
 llvm::Expected<Project> openProject(llvm::StringRef What);
 
+/// The folder that has a target folder for each example and lone file that was built.
+llvm::Expected<std::string> cachedBuildsFolder();
+
 /// The names of the bundled examples, sorted.
 std::vector<std::string> listExamples();
 

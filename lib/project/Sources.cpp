@@ -89,8 +89,26 @@ private:
 
 } // namespace
 
-bool isSourceName(StringRef Path) {
-  return is_contained({".cpp", ".cc", ".cxx", ".c++", ".c", ".cu"}, sys::path::extension(Path));
+bool isSourceName(StringRef Path) { return hasHostCode(Path) || Path.ends_with(".cu"); }
+
+bool hasHostCode(StringRef Path) {
+  return is_contained({".cpp", ".cc", ".cxx", ".c++", ".c"}, sys::path::extension(Path));
+}
+
+bool isDeviceCodeName(StringRef Path) {
+  return is_contained({".ptx", ".ltoir", ".cubin", ".fatbin"}, sys::path::extension(Path));
+}
+
+std::string notASource(StringRef Path) {
+  return ("'" + Path + "' is not a C++ or C source\n" +
+          "note: sources end in .cpp, .cc, .cxx, .c++ or .c")
+      .str();
+}
+
+std::string onlyCuda(StringRef Program) {
+  return ("'" + Program + "' has only CUDA code, of which cxo takes just the device functions\n" +
+          "help: compile a CUDA program with nvcc, or port its kernels and 'main' to a .cpp file")
+      .str();
 }
 
 bool isHeaderName(StringRef Path) {
@@ -112,7 +130,7 @@ Expected<std::vector<std::string>> matchSources(StringRef Folder, StringRef Patt
 
   std::vector<std::string> Files;
   for (const std::string &Path : Current) {
-    if ((hasWildcard(Pattern) && !isSourceName(Path)) ||
+    if ((hasWildcard(Pattern) && !isSourceName(Path) && !isDeviceCodeName(Pattern)) ||
         !sys::fs::is_regular_file(absolutePath(Path, Folder)))
       continue;
     if (hasControlCharacter(Path))
@@ -128,7 +146,9 @@ Expected<std::optional<Target>> findDefaultTarget(const Package &Owner) {
   if (Error Failure = matchSources(Owner.Folder, "src/**").moveInto(Found.Sources))
     return Failure;
   auto IsMain = [](StringRef Path) { return Path.rsplit('.').first == "src/main"; };
-  if (!Found.Sources.empty() && none_of(Found.Sources, IsMain))
+  if (const auto Main = find_if(Found.Sources, IsMain); Main != Found.Sources.end())
+    Found.MainSource = *Main;
+  else if (!Found.Sources.empty())
     Found.Kind = TargetKind::StaticLibrary;
   if (Found.Sources.empty())
     if (Error Failure = matchSources(Owner.Folder, "*").moveInto(Found.Sources))
@@ -143,7 +163,7 @@ Expected<std::vector<Target>> findDefaultTests(const Package &Owner) {
   if (!Files)
     return Files.takeError();
   std::vector<Target> Tests;
-  for (const std::string &File : *Files)
+  for (const std::string &File : make_filter_range(*Files, hasHostCode))
     Tests.push_back({("test-" + sys::path::stem(File)).str(), TargetKind::Test, {File}, {}, {}});
   return Tests;
 }
@@ -154,7 +174,7 @@ Expected<std::vector<std::string>> findOwnCode(const Package &Owner, StringRef O
     if (!OnlyTarget.empty() && Next.Name != OnlyTarget)
       continue;
     Folders.insert(Next.Own.Include.begin(), Next.Own.Include.end());
-    for (const std::string &Source : Next.Sources) {
+    for (const std::string &Source : make_filter_range(Next.Sources, isSourceName)) {
       Candidates.insert(Source);
       Folders.insert(sys::path::parent_path(Source).str());
     }

@@ -5,13 +5,22 @@
 
 namespace cxo {
 
-/// Whether the name ends as a C++ source's does.
+/// Whether the name ends as that of a source in C++, C or CUDA does.
 bool isSourceName(llvm::StringRef Path);
+/// The same, but for CUDA, whose host code cxo ignores.
+bool hasHostCode(llvm::StringRef Path);
+/// Whether it ends as that of PTX or other device code that nvcc has made does.
+bool isDeviceCodeName(llvm::StringRef Path);
+
+/// The message for a file that is no source.
+std::string notASource(llvm::StringRef Path);
+/// The message for a program that would be made of CUDA alone.
+std::string onlyCuda(llvm::StringRef Program);
 
 bool isHeaderName(llvm::StringRef Path);
 
 /// The files that `Pattern` matches, sorted, and relative to `Folder` if the pattern is. A pattern
-/// with wildcards matches only C++ sources.
+/// with wildcards matches only sources, unless it ends as a name of device code does.
 llvm::Expected<std::vector<std::string>> matchSources(llvm::StringRef Folder,
                                                       llvm::StringRef Pattern);
 

@@ -55,6 +55,18 @@ TEST_F(Planning, PassesOnOnlyWhatReachesDependents) {
   EXPECT_THAT(Planned.Steps.at(3).ForeignInputs, testing::ElementsAre("../d/old.a"));
 }
 
+TEST_F(Planning, TakesDeviceCodeOnlyWhereItIsNamed) {
+  for (const char *File : {"p/main.cpp", "p/a.ptx", "p/b.cubin", "p/c.ltoir", "p/tests/shared.cu"})
+    write(File);
+  package("p", "executable = [{name = 'p', sources = ['*', '*.ptx', 'c.ltoir']}]");
+  const Project Opened = load("p");
+  ASSERT_EQ(Opened.own().Targets.size(), 1U);
+  EXPECT_THAT(Opened.own().Targets[0].Sources,
+              testing::ElementsAre("main.cpp", "a.ptx", "c.ltoir"));
+  package("p", "executable = [{name = 'p', sources = 'tests/*'}]");
+  EXPECT_THAT(errorOf("p"), HasSubstr("'p' has only CUDA code"));
+}
+
 TEST_F(Planning, KeepsApartSourcesOfOneName) {
   for (const char *File : {"p/src/main.cpp", "p/src/main.cc", "p/src/x/main.cpp"})
     write(File);
