@@ -24,13 +24,14 @@ void OptionTable::note(StringRef Names, const char *Placeholder, const char *Hel
 
 void OptionTable::flag(const char *Names, bool &Value, const char *Help) {
   note(Names, "", Help);
-  App.add_flag(Names, Value, Help)->group(Heading);
+  App.add_flag(Names, Value, Help)->disable_flag_override()->group(Heading);
 }
 
 void OptionTable::text(const char *Names, const char *Placeholder, std::string &Value,
                        const char *Help) {
   note(Names, Placeholder, Help);
-  App.add_option(Names, Value, Help)->type_name(Placeholder)->group(Heading);
+  // Stored at once, so that --message-format holds for a mistake in a later option.
+  App.add_option(Names, Value, Help)->type_name(Placeholder)->trigger_on_parse()->group(Heading);
 }
 
 void OptionTable::list(const char *Names, const char *Placeholder, std::vector<std::string> &Values,
@@ -136,6 +137,17 @@ static Error unexpected(const CLI::App &App, const std::string &Word, bool Takes
   return usageError("unknown option '" + Word + "'" + Help + PassOn);
 }
 
+/// CLI11's own words for these are "--arch: 1 required LIST missing" and "quiet was given a
+/// disallowed flag override".
+static std::string describe(const CLI::ParseError &Wrong) {
+  StringRef Text = Wrong.what();
+  if (Text.contains(": 1 required "))
+    return ("'" + Text.split(':').first + "' needs a value").str();
+  if (Text.consume_back(" was given a disallowed flag override"))
+    return ("'--" + Text.ltrim('-') + "' takes no value").str();
+  return Text.str();
+}
+
 namespace {
 
 /// What every subcommand takes.
@@ -180,20 +192,22 @@ static Error parseAndRun(Subcommand &Chosen, ArrayRef<std::string> Args) {
     Table.Trailing->assign(Dashes + 1, Args.end());
     Args = {Args.begin(), Dashes};
   }
+  std::string Problem;
   try {
     App.parse(std::vector<std::string>(Args.rbegin(), Args.rend()));
   } catch (const CLI::CallForHelp &) {
     outs() << App.help();
     return Error::success();
   } catch (const CLI::ParseError &Wrong) {
-    if (App.remaining_size() == 0)
-      return usageError(Wrong.what() + ("\nhelp: see '" + App.get_name() + " --help'"));
+    Problem = describe(Wrong);
   }
   if (Error Failure = Common.apply())
     return Failure;
   for (const std::string &Word : App.remaining())
     if (Word != "--")
       return unexpected(App, Word, Table.Trailing);
+  if (!Problem.empty())
+    return usageError(Problem + "\nhelp: see '" + App.get_name() + " --help'");
   return Chosen.run();
 }
 

@@ -4,10 +4,9 @@
 #include "support/Path.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Format.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Regex.h"
 
-#include <cstdlib>
 #include <utility>
 
 using namespace llvm;
@@ -18,8 +17,7 @@ static bool QuietStatus = false;
 static bool ProgressShown = false;
 
 bool wantsColor(const raw_ostream &Stream) {
-  const char *NoColor = std::getenv("NO_COLOR");
-  return !(NoColor && *NoColor) && Stream.has_colors();
+  return environment("NO_COLOR").empty() && Stream.has_colors();
 }
 
 void printBold(raw_ostream &Stream, raw_ostream::Colors Color, const Twine &Text) {
@@ -77,13 +75,15 @@ static void printAsJson(StringRef Level, StringRef Text) {
   }
   // A message about a manifest starts with its place, and goes on to quote that line.
   Message &First = Messages.front();
-  const std::string Whole = First.Text;
-  if (SmallVector<StringRef, 5> Parts;
-      Regex("^([^']*):([0-9]+):([0-9]+): (.*)$").match(Whole, &Parts)) {
-    First.File = absolutePath(Parts[1]);
-    to_integer(Parts[2], First.Line, 10);
-    to_integer(Parts[3], First.Column, 10);
-    First.Text = Parts[4].split('\n').first;
+  const std::string Line = First.Text.substr(0, First.Text.find('\n'));
+  if (SmallVector<StringRef, 4> Parts; Regex(":([0-9]+):([0-9]+): ").match(Line, &Parts)) {
+    const auto [File, Rest] = StringRef(Line).split(Parts[0]);
+    if (sys::fs::exists(File)) {
+      First.File = absolutePath(File);
+      to_integer(Parts[1], First.Line, 10);
+      to_integer(Parts[2], First.Column, 10);
+      First.Text = Rest;
+    }
   }
   for (const Message &Each : Messages)
     errs() << Each.asJsonLine();

@@ -10,7 +10,7 @@ namespace cxo {
 
 static std::unique_ptr<spdlog::logger> makeLogger() {
   const char *Setting = std::getenv("CXO_LOG");
-  if (!Setting || !*Setting)
+  if (!Setting || !*Setting || llvm::StringRef(Setting) == "0")
     return nullptr;
   auto Logger =
       std::make_unique<spdlog::logger>("cxo", std::make_shared<spdlog::sinks::stderr_sink_mt>());
