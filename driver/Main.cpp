@@ -4,6 +4,7 @@
 #include "compile/Driver.h"
 #include "support/Console.h"
 #include "support/File.h"
+#include "support/Signals.h"
 
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
@@ -23,7 +24,9 @@ static llvm::Error flushResults() {
 }
 
 int main(int Argc, char **Argv) {
+  const sigset_t Ignored = ignoredSignals();
   llvm::InitLLVM Init(Argc, Argv);
+  handleStopSignals(Ignored);
   llvm::setBugReportMsg("cxo crashed. This is a bug: please report it with the lines below.\n");
   const std::vector<std::string> Args(Argv + 1, Argv + Argc);
 

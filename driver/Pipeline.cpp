@@ -26,7 +26,8 @@ size_t stageNumber(StringRef Stage) { return find(StageNames, Stage) - StageName
 class StagePrinter : public Observer {
 public:
   std::vector<std::string> Stages;
-  std::string Folder;
+  /// As the user wrote it, and for use while the build runs in the project's folder.
+  std::string Folder, AbsoluteFolder;
 
   void passChanged(StringRef Stage, StringRef Target, StringRef Pass, StringRef Before,
                    StringRef After) override {
@@ -90,8 +91,8 @@ private:
   void show(const StageReport &Report, const Artifact &Next) {
     if (!Folder.empty()) {
       const std::string Path = pathFor(Report, Next);
-      keep(writeFile(joinPath(Folder, Path), Next.Content));
-      outs() << Next.Title << ": " << Path << '\n';
+      keep(writeFile(joinPath(AbsoluteFolder, Path), Next.Content));
+      outs() << Next.Title << ": " << joinPath(Folder, Path) << '\n';
     } else if (Next.Binary) {
       printBold(outs(), raw_ostream::CYAN, "-- " + Next.Title);
       outs() << " (" << countOf(Next.Content.size(), "byte") << ")\n";
@@ -139,7 +140,8 @@ public:
     if (!Folder.empty()) {
       if (Error Failure = makeFolders(Folder))
         return Failure;
-      Printer.Folder = absolutePath(Folder);
+      Printer.Folder = Folder;
+      Printer.AbsoluteFolder = absolutePath(Folder);
     }
     if (Error Failure = watchBuild(*Opened, Arguments.Request.Options, Printer))
       return Failure;

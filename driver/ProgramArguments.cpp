@@ -4,6 +4,7 @@
 #include "support/Error.h"
 #include "support/Path.h"
 #include "support/Process.h"
+#include "toolchain/Gpu.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -33,6 +34,14 @@ Error DeviceArgument::apply() const {
     return usageError("'--device' takes 'cpu', 'cuda' or 'cuda:N', not '" + Name + "'");
   ::setenv(DeviceVariable, Name.c_str(), 1);
   return Error::success();
+}
+
+std::string describeDevice() {
+  if (const StringRef Name = environment(DeviceVariable); !Name.empty())
+    return Name == "cpu" ? " on the CPU device" : " on the GPU";
+  // A driver that fails is for the program to report.
+  const auto Driver = expectedToOptional(queryCudaDriver());
+  return Driver && (!*Driver || (*Driver)->Gpus.empty()) ? " on the CPU device" : " on the GPU";
 }
 
 void ProgramArguments::declare(OptionTable &Table, const char *Footer) {

@@ -16,6 +16,9 @@ private:
   std::string Name;
 };
 
+/// " on the GPU" or " on the CPU device": where programs that we start will run their kernels.
+std::string describeDevice();
+
 /// For a subcommand that runs one program, perhaps under another tool.
 class ProgramArguments {
 public:

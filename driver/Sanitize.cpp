@@ -45,9 +45,8 @@ public:
     Expected<Words> Launcher = *OnGpu ? prepareForGpu() : prepareForCpu();
     if (!Launcher)
       return Launcher.takeError();
-    return Arguments.buildAndBecome(*Launcher, "Checking",
-                                    " with " + (Tool.empty() ? "all tools" : Tool) +
-                                        (*OnGpu ? " on the GPU" : " on the CPU device"));
+    return Arguments.buildAndBecome(
+        *Launcher, "Checking", " with " + (Tool.empty() ? "all tools" : Tool) + describeDevice());
   }
 
 private:

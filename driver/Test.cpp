@@ -1,64 +1,20 @@
 // `cxo test`.
 #include "ProgramArguments.h"
+#include "project/Junit.h"
 #include "support/Console.h"
 #include "support/Error.h"
 #include "support/File.h"
-#include "support/Process.h"
+#include "support/Signals.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
 namespace cxo {
 namespace {
-
-/// As in Automake and Meson.
-constexpr int SkipStatus = 77;
-
-enum class Verdict { Passed, Failed, Skipped };
-
-struct Outcome {
-  std::string Name;
-  Verdict Result;
-  std::string End, Output;
-  double Seconds;
-};
-
-size_t count(ArrayRef<Outcome> Outcomes, Verdict Result) {
-  return std::ranges::count(Outcomes, Result, &Outcome::Result);
-}
-
-std::string escapeXml(StringRef Text) {
-  std::string Legal = validUtf8(Text);
-  // XML has no way to write these, not even as references.
-  std::ranges::replace_if(
-      Legal, [](unsigned char C) { return C < ' ' && C != '\n' && C != '\t'; }, '?');
-  std::string Escaped;
-  raw_string_ostream Stream(Escaped);
-  printHTMLEscaped(Legal, Stream);
-  return Escaped;
-}
-
-std::string renderJunit(StringRef Suite, ArrayRef<Outcome> Outcomes) {
-  std::string Xml = formatv("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                            "<testsuite name=\"{0}\" tests=\"{1}\" failures=\"{2}\" "
-                            "skipped=\"{3}\">\n",
-                            escapeXml(Suite), Outcomes.size(), count(Outcomes, Verdict::Failed),
-                            count(Outcomes, Verdict::Skipped));
-  for (const Outcome &Next : Outcomes) {
-    Xml += formatv("  <testcase classname=\"{0}\" name=\"{1}\" time=\"{2:F3}\">\n",
-                   escapeXml(Suite), escapeXml(Next.Name), Next.Seconds);
-    if (Next.Result == Verdict::Failed)
-      Xml += "    <failure message=\"" + Next.End + "\"/>\n";
-    if (Next.Result == Verdict::Skipped)
-      Xml += "    <skipped/>\n";
-    Xml += "    <system-out>" + escapeXml(Next.Output) + "</system-out>\n  </testcase>\n";
-  }
-  return Xml + "</testsuite>\n";
-}
 
 class TestCommand : public Subcommand {
 public:
@@ -67,6 +23,7 @@ public:
   void declare(OptionTable &Table) override {
     Table.repeated("--filter", "TEXT", Filters, "Only the tests whose names hold TEXT");
     Table.repeated("--skip", "TEXT", Skips, "Leave out the tests whose names hold TEXT");
+    Table.number("--timeout", TimeLimit, 1, 1'000'000, "Fail a test that runs for N seconds");
     Table.text("--junit", "FILE", Junit, "Write a JUnit report");
     Table.flag("--show-output", ShowOutput, "Show what every test prints, not only failed ones");
     Table.trailing(TestArguments, "Arguments after '--' go to each test.");
@@ -83,6 +40,10 @@ public:
     Expected<std::vector<const Target *>> Tests = chooseTests(*Opened);
     if (!Tests)
       return Tests.takeError();
+    // No earlier run's report may pass for this one's, and a wrong path is said before the build.
+    if (bool IsDevice = false; sys::fs::is_other(Junit, IsDevice) || !IsDevice)
+      if (Error Failure = writeReport(*Opened))
+        return Failure;
     std::vector<std::string> Programs;
     // The lock goes before the tests start, since they may call cxo themselves.
     if (Expected<BuildResult> Built = build(*Opened, *Tests, Arguments.Request))
@@ -90,20 +51,20 @@ public:
     else
       return Built.takeError();
 
-    std::vector<Outcome> Outcomes;
+    printStatus("Running", countOf(Tests->size(), "test") + describeDevice());
     for (auto [Test, Program] : zip_equal(*Tests, Programs)) {
-      Expected<Outcome> Next = runTest(Test->Name, Program, Opened->root());
-      if (!Next)
-        return Next.takeError();
-      print(*Next);
-      Outcomes.push_back(std::move(*Next));
-    }
-    outs() << count(Outcomes, Verdict::Passed) << " passed, " << count(Outcomes, Verdict::Failed)
-           << " failed, " << count(Outcomes, Verdict::Skipped) << " skipped\n";
-    if (!Junit.empty())
-      if (Error Failure = writeFile(Junit, renderJunit(Opened->own().Name, Outcomes)))
+      if (Error Failure = runAndPrint(Test->Name, Program, Opened->root()))
         return Failure;
-    return count(Outcomes, Verdict::Failed) == 0 ? Error::success() : alreadyReported();
+      if (const int Signal = Outcomes.back().Interruption; Signal != 0) {
+        reportError(writeReport(*Opened));
+        endBySignal(Signal);
+      }
+    }
+    const size_t Failed = countVerdicts(Outcomes, Verdict::Failed);
+    outs() << countVerdicts(Outcomes, Verdict::Passed) << " passed, " << Failed << " failed, "
+           << countVerdicts(Outcomes, Verdict::Skipped) << " skipped\n";
+    outs().flush();
+    return joinErrors(writeReport(*Opened), Failed == 0 ? Error::success() : alreadyReported());
   }
 
 private:
@@ -132,25 +93,25 @@ private:
     return Tests;
   }
 
-  Expected<Outcome> runTest(const std::string &Name, const std::string &Program,
-                            const std::string &Folder) const {
+  Error runAndPrint(const std::string &Name, const std::string &Program,
+                    const std::string &Folder) {
     std::vector<std::string> Command = {Program};
     append_range(Command, TestArguments);
-    std::string Output;
-    const Stopwatch Watch;
     showProgress("Testing", Name);
-    Expected<ProcessResult> Ended =
-        runOnStderr(Command, {Folder, {}, [&](StringRef Line) { Output += Line.str() + "\n"; }});
+    Expected<TestOutcome> Outcome = runTest(Name, Command, Folder, TimeLimit.value_or(0));
     clearProgress();
-    if (!Ended)
-      return Ended.takeError();
-    const Verdict Result = Ended->succeeded()              ? Verdict::Passed
-                           : Ended->ExitCode == SkipStatus ? Verdict::Skipped
-                                                           : Verdict::Failed;
-    return Outcome{Name, Result, Ended->describeEnd(), std::move(Output), Watch.seconds()};
+    if (!Outcome)
+      return Outcome.takeError();
+    print(Outcomes.emplace_back(std::move(*Outcome)));
+    return Error::success();
   }
 
-  void print(const Outcome &Test) const {
+  Error writeReport(const Project &Opened) const {
+    return Junit.empty() ? Error::success()
+                         : writeFile(Junit, renderJunit(Opened.own().Name, Outcomes));
+  }
+
+  void print(const TestOutcome &Test) const {
     if (Test.Result == Verdict::Passed)
       printBold(outs(), raw_ostream::GREEN, "PASS ");
     else if (Test.Result == Verdict::Skipped)
@@ -168,7 +129,9 @@ private:
   DeviceArgument Device;
   std::string Junit;
   std::vector<std::string> Filters, Skips, TestArguments;
+  std::optional<int> TimeLimit;
   bool ShowOutput = false;
+  std::vector<TestOutcome> Outcomes;
 };
 
 } // namespace

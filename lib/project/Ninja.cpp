@@ -130,7 +130,20 @@ class OutputFilter {
 public:
   explicit OutputFilter(bool Verbose) : Verbose(Verbose) {}
 
-  void take(StringRef Line) {
+  void take(StringRef Output) {
+    for (size_t End = 0; (End = Output.find('\n')) != StringRef::npos;) {
+      takeLine(std::exchange(Unfinished, "").append(Output.take_front(End)));
+      Output = Output.drop_front(End + 1);
+    }
+    Unfinished += Output;
+  }
+
+  void finish() { take(Unfinished.empty() ? "" : "\n"); }
+
+  bool StepFailed = false;
+
+private:
+  void takeLine(StringRef Line) {
     clearProgress();
     const Place Was = std::exchange(Now, Elsewhere);
     if (Line.consume_front(StatusMark)) {
@@ -147,9 +160,6 @@ public:
     showProgress("Building", Progress);
   }
 
-  bool StepFailed = false;
-
-private:
   void status(StringRef Line) {
     auto [Count, Description] = Line.split(' ');
     auto [Verb, Subject] = Description.split(' ');
@@ -162,7 +172,7 @@ private:
   }
 
   enum Place { Elsewhere, AfterStatus, AtCommand } Now = Elsewhere;
-  std::string Progress;
+  std::string Unfinished, Progress;
   bool Verbose;
 };
 
@@ -180,11 +190,13 @@ Expected<bool> runNinja(const NinjaRun &Run) {
     append_values(Command, "-v", "-d", "explain");
 
   OutputFilter Filter(Run.Verbose);
-  ProcessOptions Options = {Run.Folder, Run.Environment, [&](StringRef L) { Filter.take(L); }};
+  ProcessOptions Options = {Run.Folder, Run.Environment,
+                            [&](StringRef Output) { Filter.take(Output); }};
   append_values(Options.Environment, ("NINJA_STATUS=" + StatusMark + "[%f/%t] ").str(),
                 wantsColor(errs()) ? "CLICOLOR_FORCE=1" : "CLICOLOR_FORCE=0");
   showProgress("Building", "");
   Expected<ProcessResult> Result = runOnStderr(Command, Options);
+  Filter.finish();
   clearProgress();
   if (!Result)
     return Result.takeError();

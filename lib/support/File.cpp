@@ -2,6 +2,7 @@
 
 #include "support/Error.h"
 #include "support/Path.h"
+#include "support/Signals.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
@@ -89,12 +90,15 @@ Expected<TempFolder> TempFolder::create() {
   std::string Path = absolutePath(joinPath(Parent, "cxo-XXXXXX"));
   if (!::mkdtemp(Path.data()))
     return fileError("create a temporary folder in", Parent, errnoAsErrorCode());
+  removeFolderOnSignal(Path);
   return TempFolder(Path);
 }
 
 TempFolder::~TempFolder() {
-  if (!Path.empty())
-    consumeError(removeTree(Path));
+  if (Path.empty())
+    return;
+  consumeError(removeTree(Path));
+  keepFolderOnSignal(Path);
 }
 
 } // namespace cxo

@@ -3,6 +3,8 @@
 #include "support/Process.h"
 
 #include "support/Error.h"
+#include "support/Signals.h"
+#include "support/Text.h"
 #include "support/Trace.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -19,6 +21,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -135,19 +138,27 @@ void drain(const Pipe &Out, const Pipe &Err, ProcessResult &Result) {
   }
 }
 
-/// Reads once and passes on each whole line. False at the end of the input.
-bool readLines(int Source, std::string &Pending, const std::function<void(StringRef)> &OnLine) {
-  std::array<char, 16384> Buffer;
-  ssize_t Count = sys::RetryAfterSignal(-1, ::read, Source, Buffer.data(), Buffer.size());
+/// Passes on what the pipe holds at this moment. False if that is nothing.
+bool passOn(int Source, const std::function<void(StringRef)> &OnOutput) {
+  int Held = 0;
+  if (::ioctl(Source, FIONREAD, &Held) != 0 || Held <= 0)
+    return false;
+  std::string Bytes(Held, '\0');
+  const ssize_t Count = sys::RetryAfterSignal(-1, ::read, Source, Bytes.data(), Bytes.size());
   if (Count > 0)
-    Pending.append(Buffer.data(), Count);
-  else if (!Pending.empty())
-    Pending += '\n';
-  size_t Start = 0;
-  for (size_t End = 0; (End = Pending.find('\n', Start)) != std::string::npos; Start = End + 1)
-    OnLine(StringRef(Pending).slice(Start, End));
-  Pending.erase(0, Start);
+    OnOutput(StringRef(Bytes).take_front(Count));
   return Count > 0;
+}
+
+sigset_t signalsToWatch() {
+  sigset_t Watched;
+  sigemptyset(&Watched);
+  for (const int Number : {SIGCHLD, SIGINT, SIGTERM})
+    sigaddset(&Watched, Number);
+  // A signal that is blocked arrives even if it is ignored.
+  if (const sigset_t Ignored = ignoredSignals(); !sigismember(&Ignored, SIGHUP))
+    sigaddset(&Watched, SIGHUP);
+  return Watched;
 }
 
 } // namespace
@@ -177,52 +188,66 @@ Expected<ProcessResult> runAndCapture(ArrayRef<std::string> Command,
   return Result;
 }
 
-Expected<ProcessResult> runOnStderr(ArrayRef<std::string> Command, const ProcessOptions &Options) {
-  sigset_t Watched, Before;
-  sigemptyset(&Watched);
-  for (int Number : {SIGCHLD, SIGHUP, SIGINT, SIGTERM})
-    sigaddset(&Watched, Number);
+Expected<ProcessResult> supervise(ArrayRef<std::string> Command, const ProcessOptions &Options) {
+  constexpr double SecondsToStop = 5;
+  const sigset_t Watched = signalsToWatch();
+  sigset_t Before;
   pthread_sigmask(SIG_BLOCK, &Watched, &Before);
   scope_exit Unblock([&] { pthread_sigmask(SIG_SETMASK, &Before, nullptr); });
 
   const int Signals = ::signalfd(-1, &Watched, SFD_CLOEXEC | SFD_NONBLOCK);
   scope_exit CloseSignals([&] { ::close(Signals); });
-  Pipe Lines;
-  if (Signals < 0 || (Options.OnLine && !Lines.open()))
+  Pipe Output;
+  if (Signals < 0 || (Options.OnOutput && !Output.open()))
     return cannotRun(Command, errno);
-  const int Output = Options.OnLine ? Lines.writeEnd() : STDERR_FILENO;
-  Expected<pid_t> Child = spawn(Command, Options, Output, Output);
+  const int Sink = Options.OnOutput ? Output.writeEnd() : STDERR_FILENO;
+  Expected<pid_t> Child = spawn(Command, Options, Sink, Sink);
   if (!Child)
     return Child.takeError();
-  Lines.closeWriteEnd();
+  Output.closeWriteEnd();
 
-  std::array<pollfd, 2> Sources = {{{Signals, POLLIN, 0}, {Lines.readEnd(), POLLIN, 0}}};
-  std::string Pending;
-  int Status = 0, Stop = 0;
+  ProcessResult Result;
+  const Stopwatch Clock;
+  double Deadline = Options.TimeLimit;
+  const auto TakeSignals = [&] {
+    for (signalfd_siginfo Info; ::read(Signals, &Info, sizeof Info) > 0;) {
+      if (Info.ssi_signo == SIGCHLD || Result.Interruption != 0)
+        continue;
+      Result.Interruption = static_cast<int>(Info.ssi_signo);
+      Deadline = Clock.seconds() + SecondsToStop;
+      return true;
+    }
+    return false;
+  };
+  std::array<pollfd, 2> Sources = {{{Signals, POLLIN, 0}, {Output.readEnd(), POLLIN, 0}}};
+  int Status = 0;
   pid_t Ended = 0;
-  while (Sources[1].fd >= 0 || (Ended = ::waitpid(*Child, &Status, WNOHANG)) == 0) {
+  while ((Ended = ::waitpid(*Child, &Status, WNOHANG)) == 0) {
+    if (Deadline > 0 && Clock.seconds() > Deadline) {
+      Result.TimedOut = Result.Interruption == 0;
+      ::kill(*Child, SIGKILL);
+    }
     // Another thread may take SIGCHLD: hence the time limit.
     if (::poll(Sources.data(), Sources.size(), 20) <= 0)
       continue;
-    if (signalfd_siginfo Info;
-        ::read(Signals, &Info, sizeof Info) > 0 && Info.ssi_signo != SIGCHLD) {
-      Stop = static_cast<int>(Info.ssi_signo);
-      ::kill(*Child, Stop);
-    }
-    if (Sources[1].revents != 0 && !readLines(Sources[1].fd, Pending, Options.OnLine))
+    if (TakeSignals())
+      ::kill(*Child, Result.Interruption);
+    if (Sources[1].revents != 0 && !passOn(Sources[1].fd, Options.OnOutput))
       Sources[1].fd = -1;
   }
   if (Ended < 0)
     return cannotRun(Command, errno);
-  if (Stop != 0) {
-    pthread_sigmask(SIG_SETMASK, &Before, nullptr);
-    ::raise(Stop);
-    // Our parent had us ignore the signal, but the program that we ran has stopped for it.
-    std::_Exit(128 + Stop);
-  }
-
-  ProcessResult Result;
+  // Ctrl-C reaches the program too, which may have ended before we looked.
+  TakeSignals();
+  passOn(Sources[1].fd, Options.OnOutput);
   recordStatus(Status, Result);
+  return Result;
+}
+
+Expected<ProcessResult> runOnStderr(ArrayRef<std::string> Command, const ProcessOptions &Options) {
+  Expected<ProcessResult> Result = supervise(Command, Options);
+  if (Result && Result->Interruption != 0)
+    endBySignal(Result->Interruption);
   return Result;
 }
 

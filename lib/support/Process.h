@@ -15,6 +15,10 @@ struct ProcessResult {
   /// The name of the signal that ended the program, or empty.
   std::string Signal;
   std::string Stdout, Stderr;
+  /// From `supervise`: whether the time limit ended the program.
+  bool TimedOut = false;
+  /// From `supervise`: the signal that asked us to stop, or 0. Tidy up, then `endBySignal`.
+  int Interruption = 0;
 
   bool succeeded() const { return ExitCode == 0 && Signal.empty(); }
   /// "exited with status 3" or "was ended by SIGSEGV".
@@ -26,8 +30,10 @@ struct ProcessOptions {
   std::string Folder;
   /// NAME=VALUE, on top of our environment.
   std::vector<std::string> Environment;
-  /// For `runOnStderr`: gets each line of output, without its end, in place of stderr.
-  std::function<void(llvm::StringRef)> OnLine;
+  /// Gets both outputs as they come, in place of our stderr. Not for `runAndCapture`.
+  std::function<void(llvm::StringRef)> OnOutput;
+  /// The seconds after which the program is killed, or 0 for no limit. Not for `runAndCapture`.
+  double TimeLimit = 0;
 };
 
 /// Runs `Command`, whose first word is a path, with no input, and collects its output. Fails only
@@ -35,8 +41,13 @@ struct ProcessOptions {
 llvm::Expected<ProcessResult> runAndCapture(llvm::ArrayRef<std::string> Command,
                                             const ProcessOptions &Options = {});
 
-/// Runs `Command` with no input and sends both of its outputs to our stderr. If we are asked to
-/// stop meanwhile, the program is asked too, and we end by the same signal once it has gone.
+/// Runs `Command` with no input and sends both of its outputs to our stderr. It does not wait for
+/// processes that the program leaves behind. If we are asked to stop meanwhile, the program is
+/// asked too, and killed if it has not gone in five seconds.
+llvm::Expected<ProcessResult> supervise(llvm::ArrayRef<std::string> Command,
+                                        const ProcessOptions &Options);
+
+/// As `supervise`, but after a request to stop it ends this process too.
 llvm::Expected<ProcessResult> runOnStderr(llvm::ArrayRef<std::string> Command,
                                           const ProcessOptions &Options = {});
 
