@@ -11,5 +11,8 @@ target_link_libraries(cxo
 # CLI11 is large, and its speed does not matter.
 set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+configure_file(gdb_printers.py "${CXO_LIBRARY_DIR}/gdb_printers.py" COPYONLY)
+install(FILES gdb_printers.py DESTINATION lib/cxo)
+
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK cxo "${PROJECT_BINARY_DIR}/bin/cxo++" SYMBOLIC)

@@ -43,6 +43,14 @@ public:
 
     // A GPU's code is loaded at its first launch, so its breakpoints start out pending.
     std::vector<std::string> Command = {*Debugger, "-q", "-ex", "set breakpoint pending on"};
+    if (!*OnGpu) {
+      Expected<std::string> Printers = toolchain::gdbPrinters();
+      if (!Printers)
+        return Printers.takeError();
+      // A gdb with no Python would otherwise read the script as its own commands.
+      append_values(Command, "-ex", "set script-extension strict", "-x", *Printers, "-ex",
+                    "set script-extension soft");
+    }
     // A fault ends its thread in good order, so no signal would stop the debugger there.
     append_values(Command, "-ex",
                   *OnGpu ? "break __cxo_fault_on_gpu" : "break cxo::rt::cpu::Scheduler::report");
@@ -56,8 +64,7 @@ public:
       append_values(Command, "-ex", "run");
     append_range(Command, Own);
     Command.emplace_back("--args");
-    return Arguments.buildAndBecome(Command, "Debugging",
-                                    *OnGpu ? " on the GPU" : " on the CPU device");
+    return Arguments.buildAndBecome(Command, "Debugging", describeDevice());
   }
 
 private:

@@ -133,6 +133,8 @@ Expected<std::string> runtimeLibrary() { return ownFile("libcxo_rt.a"); }
 
 Expected<std::string> deviceLibrary() { return ownFile("device.bc"); }
 
+Expected<std::string> gdbPrinters() { return ownFile("gdb_printers.py"); }
+
 std::string examplesDir() { return joinPath(prefixOf(cxoPath()), "share/cxo/examples"); }
 
 Expected<std::string> cacheDir() {

@@ -18,6 +18,8 @@ std::string includeDir();
 llvm::Expected<std::string> runtimeLibrary();
 /// `device.bc`, the device-side library.
 llvm::Expected<std::string> deviceLibrary();
+/// The script that has gdb show the elements of slices.
+llvm::Expected<std::string> gdbPrinters();
 /// The folder that holds a project for each bundled example.
 std::string examplesDir();
 
