@@ -37,11 +37,11 @@ public:
     Expected<bool> OnGpu = Arguments.settleDevice();
     if (!OnGpu)
       return OnGpu.takeError();
-    return Ncu ? handOver(*OnGpu) : measure(*OnGpu);
+    return Ncu ? handOver(*OnGpu) : measure();
   }
 
 private:
-  Error measure(bool OnGpu) {
+  Error measure() {
     if (Trace.empty())
       Trace = Arguments.Program->Name + ".trace.json";
     // Said now, and not after a long run.
@@ -51,8 +51,9 @@ private:
     if (const std::error_code Code =
             sys::fs::access(nameExists(Trace) ? Trace : Folder, sys::fs::AccessMode::Write))
       return fileError("write", Trace, Code);
-    ::setenv("CXO_PROFILE", Trace.c_str(), 1);
-    return Arguments.buildAndBecome({}, "Profiling", OnGpu ? " on the GPU" : " on the CPU device");
+    // The names 0 and 1 would be taken for off and on.
+    ::setenv("CXO_PROFILE", (Trace.size() == 1 ? "./" + Trace : Trace).c_str(), 1);
+    return Arguments.buildAndBecome({}, "Profiling", describeDevice());
   }
 
   Error handOver(bool OnGpu) {

@@ -1,5 +1,6 @@
 #include "runtime/Profiler.h"
 
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -44,9 +45,11 @@ Activity activityOf(const Transfer &Work) {
 
 std::unique_ptr<Profiler> Profiler::fromEnvironment() {
   const char *Setting = ::secure_getenv("CXO_PROFILE");
-  if (!Setting || !*Setting)
+  std::string File = Setting ? Setting : "";
+  if (File.empty() || File == "0")
     return nullptr;
-  std::string File = Setting;
+  if (File == "1")
+    File = concat(::program_invocation_short_name, ".trace.json");
   if (const std::size_t At = File.find("%p"); At != std::string::npos)
     File.replace(At, 2, std::to_string(::getpid()));
   // The program may change its working folder.
