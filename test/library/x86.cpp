@@ -285,6 +285,7 @@ void bits(auto &t) {
   _mm_empty();
   _mm256_zeroupper();
   X(memory);
+  SAME(_mm_getcsr() & ~_MM_EXCEPT_MASK);
 }
 
 int main() {

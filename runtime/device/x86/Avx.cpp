@@ -32,10 +32,6 @@ CXO_X86_3(avx_dp_ps_256, Floats, Floats, U8, dotProduct(A, B, C))
 CXO_X86_2(avx2_permd, Ymm<I32>, Ymm<I32>, CXO_EACH(Ymm<I32>, A[B[I] & 7]))
 CXO_X86_2(avx2_permps, Floats, Ymm<I32>, CXO_EACH(Floats, A[B[I] & 7]))
 
-// A compiler calls these only where the upper halves, or the registers, hold nothing.
-CXO_X86(avx_vzeroupper)() noexcept {}
-CXO_X86(avx_vzeroall)() noexcept {}
-
 /// Elements that have no index are zero.
 template <class V, class Indices>
 CXO_X86_INLINE V gather(V Old, const char *Base, Indices At, V Mask, int Scale) {

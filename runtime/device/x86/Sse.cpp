@@ -62,13 +62,10 @@ CXO_X86(sse41_phminposuw)(Xmm<U16> A) noexcept {
   return Xmm<U16>{U16(Least >> 3), U16(Least & 7)};
 }
 
-CXO_X86(sse_sfence)() noexcept { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-CXO_X86(sse2_lfence)() noexcept { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-CXO_X86(sse2_mfence)() noexcept { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+/// The register as a program starts with it: to nearest, subnormal numbers kept, no exception seen.
+CXO_X86(sse_stmxcsr)(U32 *Register) noexcept { *Register = 0x1f80; }
 
-// Hints, which change no result.
-CXO_X86(sse2_pause)() noexcept {}
-CXO_X86(sse2_clflush)(const void *) noexcept {}
+/// There are no x87 registers to hand back.
 CXO_X86(mmx_emms)() noexcept {}
 
 } // namespace cxo::device::x86
