@@ -3,6 +3,7 @@
 #include "compile/Frontend.h"
 
 #include "compile/CodeOrder.h"
+#include "compile/CudaNames.h"
 #include "compile/Diagnostics.h"
 #include "compile/FileKernels.h"
 #include "compile/Hooks.h"
@@ -55,6 +56,9 @@ std::unique_ptr<CompilerInstance> makeCompiler(ArrayRef<std::string> Args,
   Compiler->createVirtualFileSystem(std::move(Files), &Early);
   Compiler->createDiagnostics();
   useMessageFormat(Compiler->getDiagnostics(), llvm::errs());
+  // `-verify` counts errors in its own way, and so must stay the client.
+  if (!Compiler->getLangOpts().CUDA && !Compiler->getDiagnosticOpts().VerifyDiagnostics)
+    explainCudaNames(Compiler->getDiagnostics());
   Early.FlushDiagnostics(Compiler->getDiagnostics());
   return Valid ? std::move(Compiler) : nullptr;
 }
