@@ -44,6 +44,8 @@ set(CPACK_PACKAGE_DESCRIPTION
   "Whatever a function marked [[cxo::kernel]] calls is compiled for the device.
 Accesses are checked by default, and programs also run with no GPU.")
 set(CPACK_STRIP_FILES ON)
+# All cores, since xz takes minutes over LLVM.
+set(CPACK_THREADS 0)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_SOURCE_GENERATOR "")
 

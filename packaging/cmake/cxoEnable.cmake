@@ -9,12 +9,17 @@
 function(_cxo_add_device_sources target options)
   set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
   set(macros "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,INCLUDE,.>")
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/${target}")
+  # Before that version, DEPFILE takes no generator expression.
+  if(CMAKE_CONFIGURATION_TYPES AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.21)
+    string(APPEND stem "-$<CONFIG>")
+  endif()
   foreach(source IN LISTS ARGN)
     get_filename_component(source "${source}" ABSOLUTE)
     get_filename_component(name "${source}" NAME)
     string(MD5 hash "${source}")
     string(SUBSTRING ${hash} 0 8 hash)
-    set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}-$<CONFIG>-${hash}-${name}.o")
+    set(object "${stem}-${hash}-${name}.o")
     add_custom_command(OUTPUT "${object}"
       COMMAND cxo::cxo c++ ${options} "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
         "$<$<BOOL:${macros}>:-D$<JOIN:${macros},;-D>>"
@@ -32,9 +37,11 @@ function(_cxo_replace_compiler target without options)
   # The project's linker may not read LLVM's bitcode, and GCC is silent about options that only a
   # link needs.
   list(PREPEND options -fno-lto -Qunused-arguments)
+  # The link takes the libraries of the project's compiler, which may not serve Clang's code.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # GCC's libraries, which the link takes, do not serve these.
     list(APPEND without --coverage -coverage -ftest-coverage -fprofile-*)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 17)
     list(PREPEND options -fno-sanitize=function)
   endif()
   # Only cxo knows its attributes. The spelling keeps the option apart from any of the project's.
