@@ -110,9 +110,6 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
     outs() << CompilerHelp;
     return 0;
   }
-  // Build systems look for Clang's own lines, which follow.
-  if (Has("--version"))
-    outs() << "cxo " CXO_VERSION "\n";
   Expected<OwnFlags> Own = takeOwnFlags(Args);
   if (!Own)
     return reportError(Own.takeError());
@@ -144,6 +141,9 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   const std::unique_ptr<Compilation> Plan(Planner.BuildCompilation(Args));
   if (!Plan || Plan->containsError() || Engine.hasErrorOccurred())
     return 2;
+  // Clang has printed its own, which must come first: Meson takes the first version for Clang's.
+  if (Has("--version"))
+    outs() << "cxo " CXO_VERSION "\n";
   if (Has("-###")) {
     Plan->getJobs().Print(errs(), "\n", /*Quote=*/true);
     return 0;
