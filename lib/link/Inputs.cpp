@@ -2,8 +2,8 @@
 
 #include "foreign/DeviceFunction.h"
 #include "ir/LlvmPasses.h"
+#include "link/LinkLine.h"
 #include "support/Error.h"
-#include "support/Path.h"
 
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -11,103 +11,12 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 
 namespace cxo {
 namespace {
-
-struct NamedFile {
-  std::string Path;
-  /// Under --whole-archive.
-  bool Whole = false;
-};
-
-/// What matters here of the command line that GNU ld, gold, lld and mold share.
-struct LinkLine {
-  std::vector<NamedFile> Files;
-  /// From -u.
-  std::vector<std::string> Required;
-  std::vector<std::string> Wrapped;
-};
-
-/// Empty if there is none.
-std::string findLibrary(StringRef Name, ArrayRef<std::string> Folders, bool Static) {
-  const bool Exact = Name.consume_front(":");
-  for (const std::string &Folder : Folders) {
-    if (std::string Path = joinPath(Folder, "lib" + Name + ".so");
-        !Exact && !Static && sys::fs::exists(Path))
-      return Path;
-    if (std::string Path = joinPath(Folder, Exact ? Name.str() : ("lib" + Name + ".a").str());
-        sys::fs::exists(Path))
-      return Path;
-  }
-  return "";
-}
-
-/// Whether the word after this option may name an object or a library that is no input. A soname
-/// often names the output of the last link.
-bool namesOtherFile(StringRef Flag) {
-  return is_contained({"o", "output", "h", "soname", "exclude-libs", "plugin", "dynamic-linker",
-                       "f", "auxiliary", "F", "filter"},
-                      Flag);
-}
-
-LinkLine readLinkLine(ArrayRef<std::string> Given) {
-  BumpPtrAllocator Memory;
-  SmallVector<const char *> Args(
-      map_range(Given, [](const std::string &Arg) { return Arg.c_str(); }));
-  consumeError(cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine).expandResponseFiles(Args));
-
-  std::size_t At = 0;
-  // The value of an option such as -L, joined to it or after it.
-  const auto Value = [&](StringRef Short, StringRef Long) -> std::optional<StringRef> {
-    StringRef Arg = Args[At];
-    if ((Arg == Short || Arg == Long) && At + 1 < Args.size())
-      return Args[++At];
-    if (Arg.consume_front((Long + "=").str()) || Arg.consume_front(Short))
-      return Arg;
-    return std::nullopt;
-  };
-  std::vector<std::string> Folders;
-  for (At = 0; At < Args.size(); ++At)
-    if (const auto Folder = Value("-L", "--library-path"))
-      Folders.push_back(Folder->str());
-
-  LinkLine Line;
-  bool Static = false;
-  bool Whole = false;
-  std::vector<std::pair<bool, bool>> States;
-  for (At = 0; At < Args.size(); ++At) {
-    const StringRef Flag = StringRef(Args[At]).ltrim('-');
-    if (Args[At][0] != '-') {
-      Line.Files.push_back({Args[At], Whole});
-    } else if (is_contained({"static", "Bstatic", "dn", "non_shared"}, Flag)) {
-      Static = true;
-    } else if (is_contained({"Bdynamic", "dy", "call_shared"}, Flag)) {
-      Static = false;
-    } else if (Flag == "whole-archive" || Flag == "no-whole-archive") {
-      Whole = Flag == "whole-archive";
-    } else if (Flag == "push-state") {
-      States.emplace_back(Static, Whole);
-    } else if (Flag == "pop-state" && !States.empty()) {
-      std::tie(Static, Whole) = States.back();
-      States.pop_back();
-    } else if (const auto Library = Value("-l", "--library")) {
-      Line.Files.push_back({findLibrary(*Library, Folders, Static), Whole});
-    } else if (const auto Symbol = Value("-u", "--undefined")) {
-      Line.Required.push_back(Symbol->str());
-    } else if (const auto Wrapped = Value("-wrap", "--wrap")) {
-      Line.Wrapped.push_back(Wrapped->ltrim('=').str());
-    } else if (namesOtherFile(Flag)) {
-      ++At;
-    }
-  }
-  return Line;
-}
 
 bool isObject(StringRef Bytes) {
   const file_magic Kind = identify_magic(Bytes);
@@ -179,7 +88,7 @@ LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments, bool Always) {
   const LinkLine Line = readLinkLine(LinkerArguments);
   std::vector<std::pair<MemoryBufferRef, bool>> Files;
   bool MayWait = Always;
-  for (const NamedFile &Named : Line.Files) {
+  for (const LinkLine::File &Named : Line.Files) {
     if (!sys::fs::is_regular_file(Named.Path))
       continue;
     auto File = MemoryBuffer::getFile(Named.Path, false, /*RequiresNullTerminator=*/false);
@@ -199,8 +108,10 @@ LinkInputs::LinkInputs(ArrayRef<std::string> LinkerArguments, bool Always) {
   if (!MayWait)
     return;
   initialiseLlvm();
-  for (const auto &[File, Whole] : Files)
+  for (const auto &[File, Whole] : Files) {
+    ++Position;
     addFile(File, Whole);
+  }
   Wrapped.insert_range(Line.Wrapped);
   require("main");
   for (const std::string &Symbol : concat<const std::string>(Line.Required, NeededByLibraries))
@@ -230,17 +141,23 @@ void LinkInputs::addSharedLibrary(MemoryBufferRef Bytes) {
   const auto File = expectedToOptional(object::ObjectFile::createELFObjectFile(Bytes));
   if (!File)
     return;
-  InputObject &Library =
-      Objects.emplace_back(InputObject{Bytes.getBufferIdentifier().str(), Bytes, {}, true});
+  InputObject &Library = Objects.emplace_back(InputObject{.Name = Bytes.getBufferIdentifier().str(),
+                                                          .Bytes = Bytes,
+                                                          .Position = Position,
+                                                          .Shared = true,
+                                                          .NeededAt = 0});
   for (const object::SymbolRef Each :
        cast<object::ELFObjectFileBase>(**File).getDynamicSymbolIterators()) {
     const std::uint32_t Flags = expectedToOptional(Each.getFlags()).value_or(0);
     const StringRef Name = expectedToOptional(Each.getName()).value_or("");
+    if (Flags & object::SymbolRef::SF_Undefined) {
+      if (!(Flags & object::SymbolRef::SF_Weak) && !Definitions.contains(Name))
+        NeededByLibraries.push_back(Name.str());
+      continue;
+    }
     // Like weak definitions, these yield to an object's and keep archives' members out.
-    if (!(Flags & object::SymbolRef::SF_Undefined))
-      Definitions.try_emplace(Name, Definition{&Library, true, true});
-    else if (!(Flags & object::SymbolRef::SF_Weak) && !Definitions.contains(Name))
-      NeededByLibraries.push_back(Name.str());
+    if (!Definitions.try_emplace(Name, Definition{&Library, true}).second)
+      Further[Name].push_back(&Library);
   }
 }
 
@@ -250,9 +167,10 @@ void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
       object::SymbolicFile::createSymbolicFile(Bytes, file_magic::unknown, &Context));
   if (!File)
     return;
-  InputObject &Object = Objects.emplace_back(InputObject{std::move(Name), Bytes, {}, !Lazy});
+  InputObject &Object = Objects.emplace_back(
+      InputObject{.Name = std::move(Name), .Bytes = Bytes, .Position = Position});
   if (!Lazy)
-    Taken.push_back(&Object);
+    take(Object, 0);
   if (const auto *Elf = dyn_cast<object::ObjectFile>(File->get());
       Elf && any_of(Elf->sections(), [](const object::SectionRef &Section) {
         return expectedToOptional(Section.getName()) == ForeignSection;
@@ -269,22 +187,28 @@ void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
     else if (Name.consume_front(DeviceFunctionPrefix))
       DeviceFunctions.push_back(Name.str());
     Definition &Known = Definitions[SymbolName];
-    if (!Known.Object || (!Lazy && (!Known.Object->Taken || Known.Shared || (Known.Weak && !Weak))))
+    if (!Known.Object || (!Lazy && (!Known.Object->isTaken() || Known.Object->Shared || (Known.Weak && !Weak))))
       Known = {&Object, Weak};
     else if (!Weak)
-      Strong[SymbolName].push_back(&Object);
+      Further[SymbolName].push_back(&Object);
   }
 }
 
+void LinkInputs::take(InputObject &Object, unsigned NeededAt) {
+  if (!Object.isTaken())
+    Taken.push_back(&Object);
+  Object.NeededAt = std::min(NeededAt, Object.NeededAt.value_or(NeededAt));
+}
+
 void LinkInputs::require(StringRef Symbol) {
-  const auto Take = [&](StringRef Name) {
-    if (InputObject *Object = Definitions.lookup(Name).Object;
-        Object && !std::exchange(Object->Taken, true))
-      Taken.push_back(Object);
+  const auto Need = [&](StringRef Name, unsigned At) {
+    if (InputObject *Object = Definitions.lookup(Name).Object)
+      take(*Object, At);
   };
-  Take(Symbol);
+  Need(Symbol, 0);
   for (; Satisfied < Taken.size(); ++Satisfied)
-    for_each(Taken[Satisfied]->Undefined, Take);
+    for (const InputObject &Object = *Taken[Satisfied]; const std::string &Name : Object.Undefined)
+      Need(Name, Object.Position);
 }
 
 Expected<std::vector<ForeignFile>> LinkInputs::foreignFiles() const {
@@ -308,11 +232,21 @@ const InputObject *LinkInputs::definerOf(StringRef Symbol) const {
   if (Wrapped.contains(Symbol))
     return nullptr;
   const Definition Known = Definitions.lookup(Symbol);
-  if (Known.Object && (Known.Weak || !Known.Object->Taken))
-    for (const InputObject *Other : Strong.lookup(Symbol))
-      if (Other->Taken)
+  if (Known.Object && (Known.Weak || !Known.Object->isTaken()))
+    for (const InputObject *Other : Further.lookup(Symbol))
+      if (Other->isTaken() && !Other->Shared)
         return Other;
   return Known.Object;
+}
+
+const InputObject *LinkInputs::rivalOf(StringRef Symbol) const {
+  const auto [First, Weak] = Definitions.lookup(Symbol);
+  if (!First || Weak || First->NeededAt.value_or(0) <= First->Position)
+    return nullptr;
+  for (const InputObject *Other : Further.lookup(Symbol))
+    if (Other->Position >= First->NeededAt)
+      return Other->Bytes.getBuffer() == First->Bytes.getBuffer() ? nullptr : Other;
+  return nullptr;
 }
 
 } // namespace cxo

@@ -10,19 +10,25 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace cxo {
 
-/// An object file, or a member of an archive.
+/// An object file, a member of an archive or a shared library.
 struct InputObject {
   std::string Name;
   llvm::MemoryBufferRef Bytes;
-  std::vector<std::string> Undefined;
-  /// Whether the linker takes it.
-  bool Taken = false;
+  std::vector<std::string> Undefined = {};
+  /// Of its file on the command line, from 1.
+  unsigned Position = 0;
+  bool Shared = false;
+  /// The position of the first input that needs it, or 0 if it is taken in any case.
+  std::optional<unsigned> NeededAt = {};
 
+  /// Whether the linker takes it.
+  bool isTaken() const { return NeededAt.has_value(); }
   /// Empty if it has none of that name.
   llvm::Expected<std::string> section(llvm::StringRef Wanted) const;
 };
@@ -39,6 +45,10 @@ public:
   /// The object whose definition the linker would choose, whether or not it is taken; or null.
   const InputObject *definerOf(llvm::StringRef Symbol) const;
 
+  /// Another definer that some linkers would choose, or null. GNU ld and gold pass over an archive
+  /// that comes before all that need it, while lld and mold go back to it.
+  const InputObject *rivalOf(llvm::StringRef Symbol) const;
+
   /// In the order of taking. Grows with `require`.
   const std::vector<const InputObject *> &taken() const { return Taken; }
 
@@ -54,18 +64,19 @@ public:
 private:
   struct Definition {
     InputObject *Object = nullptr;
-    bool Weak = false, Shared = false;
+    bool Weak = false;
   };
 
   void addFile(llvm::MemoryBufferRef File, bool Whole);
   void addSharedLibrary(llvm::MemoryBufferRef Bytes);
   void addObject(llvm::MemoryBufferRef Bytes, std::string Name, bool Lazy);
+  void take(InputObject &Object, unsigned NeededAt);
 
   std::vector<std::shared_ptr<void>> Storage;
   std::deque<InputObject> Objects;
   llvm::StringMap<Definition> Definitions;
-  /// Further strong definitions, which win if their member is taken for another symbol.
-  llvm::StringMap<std::vector<const InputObject *>> Strong;
+  /// Later definers. A member's strong definition wins if it is taken for another symbol.
+  llvm::StringMap<std::vector<const InputObject *>> Further;
   llvm::StringSet<> Wrapped;
   std::vector<std::string> Replaced, DeviceFunctions;
   /// What shared libraries leave for later inputs to define.
@@ -74,6 +85,8 @@ private:
   std::vector<const InputObject *> Taken;
   /// How many of `Taken` have had their needs met.
   std::size_t Satisfied = 0;
+  /// Of the file that is being added.
+  unsigned Position = 0;
 };
 
 } // namespace cxo

@@ -101,7 +101,7 @@ void refuseReplaced(const InputObject &Object, const LinkInputs &Inputs,
       for (const std::string &Name : Inputs.replaced()) {
         Function *Used = File.IR->getFunction(Name);
         const InputObject *Definer = Inputs.definerOf(Name);
-        if (Info && Used && Used->isDeclaration() && Definer && Definer->Taken &&
+        if (Info && Used && Used->isDeclaration() && Definer && Definer->isTaken() &&
             Graph.reachableFrom({&F}).contains(Used))
           Added.Diagnostics.push_back(
               {Severity::Error,

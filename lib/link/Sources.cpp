@@ -1,5 +1,7 @@
 #include "link/Sources.h"
 
+#include "ir/Source.h"
+
 using namespace llvm;
 
 namespace cxo {
@@ -12,9 +14,14 @@ std::list<SourceModule> &Sources::filesOf(const InputObject &Object) {
 }
 
 SourceModule *Sources::definerOf(StringRef Symbol) {
-  const InputObject *Object = Inputs.definerOf(GlobalValue::dropLLVMManglingEscape(Symbol));
+  const StringRef Name = GlobalValue::dropLLVMManglingEscape(Symbol);
+  const InputObject *Object = Inputs.definerOf(Name);
   if (!Object)
     return nullptr;
+  if (const InputObject *Rival = Inputs.rivalOf(Name))
+    Problem = "a kernel uses '" + readableName(Name) + "', and linkers differ on whether it is " +
+              "that of '" + Object->Name + "' or of '" + Rival->Name + "'\n" +
+              "help: link with only one of them, or put the first after the files that use it";
   SourceModule *Found = nullptr;
   for (SourceModule &File : filesOf(*Object))
     if (const GlobalValue *G = File.IR->getNamedValue(Symbol); G && !G->isDeclarationForLinker() &&

@@ -22,7 +22,7 @@ public:
   /// As a `SourceFinder`.
   SourceModule *definerOf(llvm::StringRef Symbol);
 
-  /// An object that could not be read, and why.
+  /// The last reason why the sources cannot be used, such as an unreadable object.
   std::string Problem;
 
 private:
