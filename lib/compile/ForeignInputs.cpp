@@ -60,6 +60,9 @@ Expected<CompiledForeign> read(StringRef Path, const opt::InputArgList &Given,
   Expected<std::string> Bytes = readFile(Path);
   if (!Bytes)
     return Bytes.takeError();
+  // nvJitLink does not know PTX that starts with a byte order mark.
+  if (constexpr StringRef Mark = "\xEF\xBB\xBF"; StringRef(*Bytes).starts_with(Mark))
+    Bytes->erase(0, Mark.size());
   if (Bytes->empty())
     return failure("'" + Path + "' is empty");
   return CompiledForeign{{Path.str(), {{*kindOf(Path), {}, std::move(*Bytes)}}},
