@@ -7,6 +7,7 @@
 #include "support/Error.h"
 #include "support/Path.h"
 #include "support/Process.h"
+#include "toolchain/Toolchain.h"
 
 #include "clang/Basic/Diagnostic.h"
 #include "clang/Basic/DiagnosticOptions.h"
@@ -14,6 +15,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/thread.h"
 
 using namespace llvm;
@@ -21,10 +23,13 @@ using namespace llvm;
 namespace cxo {
 namespace {
 
-/// GCC lists in COMPILER_PATH the folders where it would have looked next.
+/// GCC lists in COMPILER_PATH the folders where it would have looked next. Clang would have found
+/// lld beside itself.
 Expected<std::string> findRealLinker(StringRef Name) {
-  for (const char *Variable : {"COMPILER_PATH", "PATH"})
-    for (const StringRef Folder : split(environment(Variable), ':'))
+  const std::string Clang = toolchain::clangPath();
+  for (const StringRef List :
+       {environment("COMPILER_PATH"), environment("PATH"), sys::path::parent_path(Clang)})
+    for (const StringRef Folder : split(List, ':'))
       if (const std::string Path = joinPath(Folder, Name);
           !Folder.empty() && sys::fs::can_execute(Path) && !isCxoAsLinker(Path))
         return Path;
