@@ -6,7 +6,6 @@
 #include "llvm/ADT/ArrayRef.h"
 
 namespace clang {
-class DiagnosticOptions;
 class DiagnosticsEngine;
 } // namespace clang
 

@@ -29,8 +29,19 @@ struct Library {
 
 /// Its `nvJitLinkInputType`.
 int inputTypeOf(ForeignCode::Kind Form) {
-  constexpr int Types[] = {0, 2, 3, 1, 4};
-  return Types[Form];
+  switch (Form) {
+  case ForeignCode::Cubin:
+    return 1;
+  case ForeignCode::Ptx:
+    return 2;
+  case ForeignCode::LtoIr:
+    return 3;
+  case ForeignCode::Fatbin:
+    return 4;
+  case ForeignCode::Bitcode:
+    break;
+  }
+  llvm_unreachable("bitcode is inlined");
 }
 
 Expected<Library> openLibrary() {
