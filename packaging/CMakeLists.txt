@@ -53,7 +53,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, llvm-22, g++, ninja-build")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, pkg-config, python3-pip")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, gdb, lld-22")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, gdb, libclang-rt-22-dev, lld-22")
 
 set(CPACK_CXO_LLVM_PREFIX "${CXO_LLVM_PREFIX}")
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_SOURCE_DIR}/BundleLlvm.cmake")
