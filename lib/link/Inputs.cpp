@@ -187,7 +187,8 @@ void LinkInputs::addObject(MemoryBufferRef Bytes, std::string Name, bool Lazy) {
     else if (Name.consume_front(DeviceFunctionPrefix))
       DeviceFunctions.push_back(Name.str());
     Definition &Known = Definitions[SymbolName];
-    if (!Known.Object || (!Lazy && (!Known.Object->isTaken() || Known.Object->Shared || (Known.Weak && !Weak))))
+    if (!Known.Object ||
+        (!Lazy && (!Known.Object->isTaken() || Known.Object->Shared || (Known.Weak && !Weak))))
       Known = {&Object, Weak};
     else if (!Weak)
       Further[SymbolName].push_back(&Object);
