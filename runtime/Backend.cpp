@@ -2,6 +2,7 @@
 
 #include "runtime/Elf.h"
 #include "runtime/Fault.h"
+#include "runtime/Fork.h"
 #include "runtime/Runtime.h"
 #include "runtime/Specialize.h"
 #include "runtime/Variables.h"
@@ -102,8 +103,14 @@ void Device::whenReady(std::shared_ptr<Event> Awaited, Completion Then) {
 
 error Device::report(ErrorInfo Fault) {
   toldFaults().add(Fault.Id);
-  if (Fault.Kind == error_kind::fault)
-    Variables->reopenGuards();
+  try {
+    if (Fault.Kind == error_kind::fault)
+      Variables->reopenGuards();
+  } catch (const error &Failure) {
+    // A stream that is capturing cannot be waited for. The fault must not be lost to that.
+    if (Failure.kind() != error_kind::invalid_argument)
+      throw;
+  }
   return makeError(std::move(Fault));
 }
 
@@ -145,6 +152,11 @@ void Device::finish() noexcept {
     return;
   for (const auto &Live : liveStreams())
     Live->finish();
+}
+
+void Device::afterFork() noexcept {
+  reopenAfterFork(LoadLock);
+  Variables->afterFork();
 }
 
 Module &Device::moduleOf(abi::Image &Image) {

@@ -7,6 +7,7 @@
 
 #include "runtime/Abi.h"
 #include "runtime/Error.h"
+#include "runtime/Release.h"
 
 #include <cxo/detail/runtime.hpp>
 #include <cxo/dim3.hpp>
@@ -23,8 +24,8 @@
 #include <vector>
 
 namespace cxo::detail {
-struct device_state {};
-struct stream_state {};
+struct device_state : rt::Stamped {};
+struct stream_state : rt::Stamped {};
 } // namespace cxo::detail
 
 namespace cxo::rt {
@@ -263,6 +264,8 @@ public:
   void drain();
   /// Finishes all streams, for the end of the process.
   virtual void finish() noexcept;
+  /// For the child, before it returns from `fork`.
+  virtual void afterFork() noexcept;
 
   /// Loads the image on first use.
   Module &moduleOf(abi::Image &Image);

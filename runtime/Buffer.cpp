@@ -15,10 +15,8 @@ using namespace rt;
 /// The stream, once it is known to suit the buffer.
 Stream &streamFor(const stream &Handle, detail::allocation Memory) {
   Stream &On = detail::access::get(Handle);
-  checkAllocated(Memory);
   if (!reaches(On.Owner, Memory))
-    fail(error_kind::invalid_argument, "the buffer is on ",
-         static_cast<Device *>(Memory.device)->Info.Id, " and the stream is on ", On.Owner.Info.Id);
+    fail(error_kind::invalid_argument, "the buffer", whyUnreached(On.Owner, Memory));
   return On;
 }
 
@@ -56,8 +54,7 @@ detail::allocation detail::allocate(stream &s, std::size_t count, std::size_t el
 
 detail::allocation detail::allocate_host(device on, host_memory kind, std::size_t count,
                                          std::size_t element_size) {
-  HostCall::refuseWithin();
-  Device &For = access::get(on);
+  Device &For = access::use(on);
   if (count == 0)
     return {nullptr, &For};
   return blocks().add(
@@ -66,8 +63,7 @@ detail::allocation detail::allocate_host(device on, host_memory kind, std::size_
 }
 
 detail::allocation detail::reserve(device on, std::size_t count, std::size_t element_size) {
-  HostCall::refuseWithin();
-  Device &For = access::get(on);
+  Device &For = access::use(on);
   if (count == 0)
     return {nullptr, &For};
   const std::size_t Size = addressesFor(count, element_size);
@@ -90,6 +86,7 @@ void detail::commit(allocation memory, std::size_t count, std::size_t most,
 void detail::deallocate(allocation memory) noexcept {
   if (!memory.data)
     return;
+  checkRelease(*memory.device, "buffer");
   std::shared_ptr<const Block> Dropped = blocks().disown(memory.data);
   if (HostCall *Running = HostCall::current())
     Running->keep(std::move(Dropped));

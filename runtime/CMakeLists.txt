@@ -24,5 +24,5 @@ set_target_properties(cxo_rt PROPERTIES
   VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(cxo_rt PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}")
 target_link_libraries(cxo_rt PRIVATE Boost::headers PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-set_source_files_properties(Runtime.cpp PROPERTIES
+set_source_files_properties(Release.cpp PROPERTIES
   COMPILE_DEFINITIONS "CXO_VERSION=\"${PROJECT_VERSION}\"")

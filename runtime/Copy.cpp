@@ -114,8 +114,9 @@ void detail::copy_region(stream &s, const region &from, const region &to,
   profiled(On, [&] { return activityOf(Work); }, [&] { On.copy(Work); });
   if (ToHost || from.borrowed || OnCpu(Source))
     On.wait();
-  if (OnCpu(Target))
-    cpu::noteWrite(Target->Owner, Work);
+  for (std::size_t Row = 0; OnCpu(Target) && Row < Work.Rows; ++Row)
+    static_cast<cpu::CpuDevice &>(Target->Owner)
+        .wrote(static_cast<char *>(Work.To) + Row * Work.ToPitch, Work.Width);
 }
 
 void detail::fill_region(stream &s, const region &to, const void *element,

@@ -7,12 +7,16 @@
 
 namespace cxo {
 
-/// Shared by the copies of an error, since copying an exception must not throw.
+/// Shared by the copies of an error, since copying an exception must not throw. A library may throw
+/// it to a program that another release has linked, so this layout is fixed for ever.
 struct detail::error_state {
-  rt::ErrorInfo Info;
-  std::atomic<unsigned> Owners = 1;
+  explicit error_state(rt::ErrorInfo Info) : Info(std::move(Info)) {}
+  virtual ~error_state() = default;
 
-  static error wrap(rt::ErrorInfo Info) { return error(new error_state{std::move(Info)}); }
+  std::atomic<unsigned> Owners = 1;
+  const rt::ErrorInfo Info;
+
+  static error wrap(rt::ErrorInfo Info) { return error(new error_state(std::move(Info))); }
   static const rt::ErrorInfo &unwrap(const error &Made) { return Made.state_->Info; }
 };
 

@@ -28,6 +28,7 @@ template <class... Types> std::string concat(const Types &...Parts) {
   return Out;
 }
 
+/// Other releases read it through a `cxo::error`, so new members go at the end.
 struct ErrorInfo {
   error_kind Kind = error_kind::invalid_argument;
   std::string Message;

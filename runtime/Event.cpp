@@ -6,25 +6,30 @@
 
 namespace cxo {
 
-struct detail::event_state {
+struct detail::event_state : rt::Stamped {
   std::shared_ptr<rt::Event> Recorded;
   std::atomic<unsigned> Owners = 1;
 };
 
+static detail::event_state &own(detail::event_state &State) {
+  rt::checkRelease(State, "event");
+  return State;
+}
+
 std::shared_ptr<rt::Event> detail::access::get(const event &Handle) {
   rt::HostCall::refuseWithin();
-  return Handle.state_ ? Handle.state_->Recorded : nullptr;
+  return Handle.state_ ? own(*Handle.state_).Recorded : nullptr;
 }
 
 event detail::access::handle(std::shared_ptr<rt::Event> Recorded) {
   event Made;
-  Made.state_ = new event_state{std::move(Recorded)};
+  Made.state_ = new event_state{{}, std::move(Recorded)};
   return Made;
 }
 
 event::event(const event &other) noexcept : state_(other.state_) {
   if (state_)
-    ++state_->Owners;
+    ++own(*state_).Owners;
 }
 
 event &event::operator=(event other) noexcept {
@@ -33,7 +38,7 @@ event &event::operator=(event other) noexcept {
 }
 
 event::~event() {
-  if (!state_ || --state_->Owners != 0)
+  if (!state_ || --own(*state_).Owners != 0)
     return;
   if (rt::HostCall *Running = rt::HostCall::current())
     Running->keep(std::move(state_->Recorded));

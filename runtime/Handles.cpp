@@ -33,17 +33,13 @@ std::size_t device::l2_cache_size() const noexcept {
 std::size_t device::memory_size() const noexcept {
   return detail::access::get(*this).Info.MemoryBytes;
 }
-std::size_t device::free_memory() const {
-  rt::HostCall::refuseWithin();
-  return detail::access::get(*this).freeBytes();
-}
+std::size_t device::free_memory() const { return detail::access::use(*this).freeBytes(); }
 double device::memory_bandwidth() const noexcept {
   return detail::access::get(*this).Info.BytesPerSecond;
 }
 
 bool device::can_access(device owner) const {
-  rt::HostCall::refuseWithin();
-  return detail::access::get(owner).canOpenTo(detail::access::get(*this));
+  return detail::access::use(owner).canOpenTo(detail::access::get(*this));
 }
 
 void device::enable_access(device owner) {
@@ -58,16 +54,13 @@ void device::enable_access(device owner) {
 std::size_t device::stack_size() const noexcept { return detail::access::get(*this).stackBytes(); }
 void device::set_stack_size(std::size_t bytes) { detail::access::get(*this).setStackBytes(bytes); }
 std::size_t device::heap_size() const noexcept { return detail::access::get(*this).heapBytes(); }
-void device::set_heap_size(std::size_t bytes) { detail::access::get(*this).setHeapBytes(bytes); }
+void device::set_heap_size(std::size_t bytes) { detail::access::use(*this).setHeapBytes(bytes); }
 
-stream::stream(device on, unsigned priority) {
-  rt::HostCall::refuseWithin();
-  state_ = detail::access::get(on).openStream(priority);
-}
+stream::stream(device on, unsigned priority)
+    : state_(detail::access::use(on).openStream(priority)) {}
 
 stream stream::borrow(device on, CUstream_st *handle) {
-  rt::HostCall::refuseWithin();
-  return stream(detail::access::get(on).borrowStream(handle));
+  return stream(detail::access::use(on).borrowStream(handle));
 }
 
 stream &stream::operator=(stream &&other) noexcept {
@@ -77,9 +70,10 @@ stream &stream::operator=(stream &&other) noexcept {
 }
 
 stream::~stream() {
-  auto *Closing = static_cast<rt::Stream *>(state_);
-  if (!Closing)
+  if (!state_)
     return;
+  rt::checkRelease(*state_, "stream");
+  auto *Closing = static_cast<rt::Stream *>(state_);
   if (rt::HostCall *Running = rt::HostCall::current())
     Running->keep(std::shared_ptr<rt::Stream>(Closing, [](rt::Stream *Late) { Late->close(); }));
   else

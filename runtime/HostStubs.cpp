@@ -22,7 +22,19 @@ void cxo_host_fault(cxo::detail::site_kind Kind, const char *Text, std::uint64_t
   std::abort();
 }
 
-// For host code that another compiler built.
+// The rest is for host code that another compiler built. Unless it optimises, it keeps the branches
+// for a GPU in what also works on the host, such as `cxo::half`.
+
+void __cxo_ptx(const char *, const char *, std::uint32_t, void *const *) noexcept {
+  cxo_host_misuse("inline PTX");
+}
+
+void __cxo_require(const char *feature, const char *, unsigned) noexcept {
+  cxo_host_misuse(feature);
+}
+
+void __cxo_unroll(unsigned) noexcept {}
+
 void __cxo_fault(cxo::detail::site_kind kind, const char *text, std::uint64_t a,
                  std::uint64_t b) noexcept {
   cxo_host_fault(kind, text, a, b);

@@ -34,11 +34,9 @@ void checkOwners(const abi::Kernel &Kernel, const Device &Target,
     if (!Owners[Index] || Owners[Index]->device == &Target || reaches(Target, *Owners[Index]))
       continue;
     const char *Name = Kernel.Params[Index].Name;
-    const std::string Buffer = Name && *Name ? concat("the buffer for '", Name, "'")
-                                             : concat("the buffer for parameter ", Index + 1);
-    if (const auto *Other = static_cast<const Device *>(Owners[Index]->device))
-      invalid(Kernel, Buffer, " is on ", Other->Info.Id, " and the stream is on ", Target.Info.Id);
-    invalid(Kernel, Buffer, " was moved from or never allocated");
+    invalid(Kernel, "the buffer for ",
+            Name && *Name ? concat("'", Name, "'") : concat("parameter ", Index + 1),
+            whyUnreached(Target, *Owners[Index]));
   }
 }
 
@@ -176,7 +174,7 @@ Launch describeLaunch(Device &Target, const detail::kernel_descriptor &Descripto
 
 const detail::device_state *detail::prepare_launch(device on, const kernel_descriptor *kernel,
                                                    launch_config &config) {
-  Device &Target = access::get(on);
+  Device &Target = access::use(on);
   const abi::Kernel &Kernel = kernelOf(*kernel);
   checkShape(Kernel, Target.Info, config);
   config.cluster = checkCluster(Kernel, Target.Info, config);
@@ -216,7 +214,7 @@ void detail::launch_kernel(stream &s, const launch_plan &plan, void **arguments,
 
 unsigned detail::resident_blocks(device on, const kernel_descriptor *kernel, dim3 block,
                                  std::size_t shared_bytes) {
-  Device &Target = access::get(on);
+  Device &Target = access::use(on);
   checkShape(kernelOf(*kernel), Target.Info, {.block = block, .shared_bytes = shared_bytes});
   return Target.moduleOf(*kernel->Image).occupancy(kernel->Index, block, shared_bytes) *
          Target.Info.Multiprocessors;

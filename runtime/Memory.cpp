@@ -31,7 +31,11 @@ detail::allocation BlockTable::add(const std::shared_ptr<const Block> &Owned) {
 
 std::shared_ptr<const Block> BlockTable::disown(const void *Data) {
   const std::scoped_lock Guard(Lock);
-  return std::move(Blocks.at(reinterpret_cast<std::uintptr_t>(Data)).Owned);
+  const auto Found = Blocks.find(reinterpret_cast<std::uintptr_t>(Data));
+  if (Found == Blocks.end())
+    fail(error_kind::invalid_argument, "the buffer was made by another copy of cxo's runtime; ",
+         "link the executable with -Wl,--export-dynamic-symbol=cxo_runtime_v1");
+  return std::move(Found->second.Owned);
 }
 
 void BlockTable::erase(const void *Data) noexcept {
@@ -65,6 +69,7 @@ void keepUntilAllIdle(const std::shared_ptr<const void> &Kept) noexcept {
 void checkAllocated(const detail::allocation &Memory) {
   if (!Memory.device)
     fail(error_kind::invalid_argument, "the buffer was moved from or never allocated");
+  checkRelease(*Memory.device, "buffer");
 }
 
 bool reaches(const Device &User, const detail::allocation &Memory) {
@@ -72,10 +77,17 @@ bool reaches(const Device &User, const detail::allocation &Memory) {
     return true;
   if (!Memory.device)
     return false;
+  checkRelease(*Memory.device, "buffer");
   if (!Memory.data)
     return User.Info.IsGpu && static_cast<Device *>(Memory.device)->Info.IsGpu;
   const std::shared_ptr<const Block> Home = findBlock(Memory.data);
   return Home && Home->reachableFrom(User);
+}
+
+std::string whyUnreached(const Device &User, const detail::allocation &Memory) {
+  if (const auto *Home = static_cast<const Device *>(Memory.device))
+    return concat(" is on ", Home->Info.Id, " and the stream is on ", User.Info.Id);
+  return " was moved from or never allocated";
 }
 
 } // namespace cxo::rt

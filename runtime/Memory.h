@@ -46,7 +46,8 @@ private:
 class BlockTable {
 public:
   detail::allocation add(const std::shared_ptr<const Block> &Owned);
-  /// Hands over the buffer's share. The block can be found for as long as others have one.
+  /// Hands over the buffer's share. The block can be found for as long as others have one. Throws
+  /// if it is not in this table.
   std::shared_ptr<const Block> disown(const void *Data);
   void erase(const void *Data) noexcept;
   std::shared_ptr<const Block> find(const void *Within);
@@ -79,5 +80,7 @@ void checkAllocated(const detail::allocation &Memory);
 
 /// Whether kernels on `User` can reach a buffer.
 bool reaches(const Device &User, const detail::allocation &Memory);
+/// What follows "the buffer" in a message, if they cannot.
+std::string whyUnreached(const Device &User, const detail::allocation &Memory);
 
 } // namespace cxo::rt

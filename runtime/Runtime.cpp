@@ -7,6 +7,8 @@
 
 #include "runtime/Elf.h"
 #include "runtime/Fault.h"
+#include "runtime/Fork.h"
+#include "runtime/HostCall.h"
 #include "runtime/Memory.h"
 #include "runtime/PerThread.h"
 #include "runtime/Profiler.h"
@@ -67,10 +69,23 @@ struct Runtime {
   const std::unique_ptr<Profiler> Profile = Profiler::fromEnvironment();
 };
 
+/// A child may use buffers and the CPU device, whatever its parent's other threads were doing.
+void watchForks(Runtime &Fresh) {
+  static Runtime &State = Fresh;
+  const auto InChild = [] {
+    State.Blocks.Lock.unlock();
+    reopenAfterFork(State.Lock);
+    for (Device *Each = State.Newest; Each; Each = Each->Older)
+      Each->afterFork();
+  };
+  ::pthread_atfork([] { State.Blocks.Lock.lock(); }, [] { State.Blocks.Lock.unlock(); }, InChild);
+}
+
 Runtime &joinRuntime() {
   auto Fresh = std::make_unique<Runtime>();
   const std::atomic_ref Head(cxo_runtime_v1);
-  auto Entry = std::make_unique<Registration>(Registration{Head.load(), CXO_VERSION, Fresh.get()});
+  auto Entry =
+      std::make_unique<Registration>(Registration{Head.load(), thisRelease(), Fresh.get()});
   // Threads, virtual tables and exit handlers will point into this copy of the code.
   pinFileAt(Entry->Version);
   do {
@@ -80,10 +95,7 @@ Runtime &joinRuntime() {
   } while (!Head.compare_exchange_weak(Entry->Next, Entry.get()));
   std::ignore = Entry.release();
 
-  // A child of `fork` may use buffers, whatever its parent's other threads were doing.
-  static std::mutex &BlocksLock = Fresh->Blocks.Lock;
-  ::pthread_atfork([] { BlocksLock.lock(); }, [] { BlocksLock.unlock(); },
-                   [] { BlocksLock.unlock(); });
+  watchForks(*Fresh);
   return *Fresh.release();
 }
 
@@ -147,7 +159,7 @@ Device &cpuDevice() {
   Runtime &State = runtime();
   const std::scoped_lock Guard(State.Lock);
   if (!State.Cpu)
-    State.Cpu = watchExit(cpu::makeDevice());
+    State.Cpu = watchExit(std::make_unique<cpu::CpuDevice>());
   return *State.Cpu;
 }
 
@@ -157,6 +169,7 @@ Device &cudaDevice(unsigned Ordinal) {
   if (const auto Known = State.Gpus.find(Ordinal); Known != State.Gpus.end())
     return *Known->second;
 
+  HostCall::refuseWithin();
   const unsigned Count = driver().GpuCount;
   if (Count == 0)
     fail(error_kind::unsupported, "cannot use cuda:", Ordinal, ": ", driver().WhyNoGpu);

@@ -25,24 +25,24 @@ void rt::afterWait(Device &Target) noexcept {
     static_cast<cuda::CudaDevice &>(Target).specializer().afterWait();
 }
 
-unsigned detail::specialize(stream &s, void (*step)(void *), void *argument) {
+unsigned specialize(stream &s, detail::function_ref<void()> step) {
   const auto Step = [&] {
-    step(argument);
+    step();
     s.sync();
   };
-  if (rt::cuda::Specializer *Found = specializerOf(access::get(s).Owner))
+  if (rt::cuda::Specializer *Found = specializerOf(detail::access::get(s).Owner))
     return Found->settle(Step);
   Step();
   return 1;
 }
 
 void enable_specialization(device on, bool enabled) {
-  if (rt::cuda::Specializer *Found = specializerOf(detail::access::get(on)))
+  if (rt::cuda::Specializer *Found = specializerOf(detail::access::use(on)))
     Found->enable(enabled);
 }
 
 bool specialization_pending(device on) {
-  rt::cuda::Specializer *Found = specializerOf(detail::access::get(on));
+  rt::cuda::Specializer *Found = specializerOf(detail::access::use(on));
   return Found && Found->pending();
 }
 

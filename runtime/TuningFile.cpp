@@ -1,6 +1,7 @@
 #include "runtime/TuningFile.h"
 
 #include "runtime/Error.h"
+#include "runtime/Text.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -22,7 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view Magic = "cxo-tuning", Version = "1", ByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view Magic = "cxo-tuning", Version = "1";
 constexpr std::string_view Legend =
     "# family | device (multiprocessors) | size | fastest variant | stamp | time";
 constexpr std::size_t MostBytes = std::size_t{16} << 20, MostComplaints = 5;
@@ -38,20 +39,15 @@ void warnOnce(const std::string &Message) {
 
 //===--- Lines ---===//
 
-std::string_view trimmed(std::string_view Text) {
-  Text.remove_prefix(std::min(Text.find_first_not_of(" \t"), Text.size()));
-  return Text.substr(0, Text.find_last_not_of(" \t") + 1);
-}
-
 std::string_view withoutComment(std::string_view Line) {
-  return trimmed(Line.substr(0, Line.find('#')));
+  return trim(Line.substr(0, Line.find('#')));
 }
 
 std::vector<std::string_view> split(std::string_view Text, char Separator) {
   std::vector<std::string_view> Parts;
   for (std::size_t End = 0; End != Text.npos; Text.remove_prefix(End + 1)) {
     End = Text.find(Separator);
-    Parts.push_back(trimmed(Text.substr(0, End)));
+    Parts.push_back(trim(Text.substr(0, End)));
   }
   return Parts;
 }
@@ -90,7 +86,7 @@ std::optional<std::string_view> versionOn(std::string_view Line) {
   Line = withoutComment(Line);
   if (!Line.starts_with(Magic) || Line.find('|') != Line.npos)
     return {};
-  return trimmed(Line.substr(Magic.size()));
+  return trim(Line.substr(Magic.size()));
 }
 
 /// A file's text, and how to write it back as it was.
@@ -121,7 +117,7 @@ Document parseDocument(std::string_view Text) {
     const std::string_view End = Text.substr(0, Text.starts_with("\r\n") ? 2 : 1);
     Text.remove_prefix(End.size());
     Parsed.Lines.push_back({std::string(Line), std::string(End)});
-    Blank &= trimmed(Line).empty();
+    Blank &= trim(Line).empty();
     // A merge may leave a second header, or a marker before the first.
     if (const auto Named = versionOn(Line)) {
       if (*Named != Version)
@@ -242,7 +238,7 @@ bool keepsNothing(const fs::path &File) { return File == "/dev/null"; }
 } // namespace
 
 bool isTuningName(std::string_view Name) {
-  return !Name.empty() && Name.size() <= 100 && Name == trimmed(Name) &&
+  return !Name.empty() && Name.size() <= 100 && Name == trim(Name) &&
          Name.find_first_of("|#,=") == Name.npos &&
          std::ranges::all_of(Name, [](char Each) { return Each >= ' ' && Each <= '~'; });
 }

@@ -222,8 +222,11 @@ void cxo::detail::read_variable(stream &s, const variable &from, void *to) {
 
 void cxo::detail::write_variable(stream &s, const variable &to, const void *from) {
   rt::Stream &On = access::get(s);
-  if (to.constant)
-    On.Owner.variables().writeConstant(to, from);
-  else
-    On.upload(On.Owner.variables().global(to), from, to.size);
+  if (!to.constant)
+    return On.upload(On.Owner.variables().global(to), from, to.size);
+  // The write would happen now, and in no replay.
+  if (On.isRecording())
+    rt::fail(error_kind::invalid_argument, "a graph cannot write a cxo::device_constant; write it ",
+             "before the replay, or pass the value in a buffer");
+  On.Owner.variables().writeConstant(to, from);
 }

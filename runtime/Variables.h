@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/Backend.h"
+#include "runtime/Fork.h"
 
 #include <map>
 #include <mutex>
@@ -28,6 +29,8 @@ public:
   void writeConstant(const detail::variable &Variable, const void *From);
   /// Makes `Symbol` one more copy of a `device_constant`.
   void followConstant(const abi::Variable &Variable, void *Symbol);
+
+  void afterFork() noexcept { reopenAfterFork(Lock); }
 
 private:
   /// A variable of one image.

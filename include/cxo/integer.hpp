@@ -89,11 +89,12 @@ CXO_INLINE constexpr std::uint32_t permute_bytes(std::uint32_t low, std::uint32_
                                                  std::uint32_t selector) noexcept {
   using namespace detail;
   if (use_instruction()) {
+#ifdef __CXO__ // Other compilers keep this branch unless they optimise, and have no such intrinsic.
     if constexpr (Mode == permute_mode::generic)
       return nvvm::permute(low, high, selector);
-    else
-      return compute<std::uint32_t, join("prmt.b32", permute_names[static_cast<int>(Mode)],
-                                         " %0, %1, %2, %3;")>(low, high, selector);
+#endif
+    return compute<std::uint32_t, join("prmt.b32", permute_names[static_cast<int>(Mode)],
+                                       " %0, %1, %2, %3;")>(low, high, selector);
   }
   const std::uint64_t both = std::uint64_t{high} << 32 | low;
   std::uint32_t result = 0;

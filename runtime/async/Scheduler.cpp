@@ -1,11 +1,14 @@
 #include "runtime/async/Scheduler.h"
 
 #include "runtime/Access.h"
+#include "runtime/Fork.h"
 #include "runtime/Runtime.h"
 
 #include <iterator>
 #include <map>
 #include <utility>
+
+#include <pthread.h>
 
 namespace cxo {
 namespace {
@@ -26,8 +29,12 @@ struct Defaults {
 };
 
 Defaults &defaults() {
-  static Defaults &Shared =
-      *static_cast<Defaults *>(schedulerState([]() -> void * { return new Defaults; }));
+  const auto Make = []() -> void * {
+    static Defaults &Made = *new Defaults;
+    ::pthread_atfork(nullptr, nullptr, [] { reopenAfterFork(Made.Lock); });
+    return &Made;
+  };
+  static Defaults &Shared = *static_cast<Defaults *>(schedulerState(Make));
   return Shared;
 }
 
@@ -59,9 +66,11 @@ Scheduler::Scheduler(std::vector<stream> Streams, counted_ptr Policy)
     : Owner(commonDevice(Streams)), Streams(std::move(Streams)), Policy(std::move(Policy)) {}
 
 std::unique_ptr<Stream> Scheduler::lane() {
-  const std::scoped_lock Guard(Lock);
   auto *Chooser = static_cast<detail::stream_policy *>(Policy.get());
-  const std::size_t Index = Chooser ? Chooser->choose(Streams) : Turn++ % Streams.size();
+  if (!Chooser)
+    return access::get(Streams[Turn++ % Streams.size()]).lane();
+  const std::scoped_lock Guard(Lock);
+  const std::size_t Index = Chooser->choose(Streams);
   if (Index >= Streams.size())
     fail(error_kind::invalid_argument, "the scheduler's function chose stream ", Index, " of ",
          Streams.size());

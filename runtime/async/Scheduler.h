@@ -28,9 +28,9 @@ public:
 private:
   std::vector<stream> Streams;
   const detail::counted_ptr Policy;
-  /// Guards `Turn` and the policy.
+  /// Guards the policy.
   std::mutex Lock;
-  std::size_t Turn = 0;
+  std::atomic<std::size_t> Turn = 0;
 };
 
 detail::counted_ptr defaultScheduler();

@@ -29,6 +29,4 @@ struct MonitorSlot {
   std::atomic<bool> DeviceUsed = false;
 };
 
-MonitorSlot &monitorSlot(Device &Cpu);
-
 } // namespace cxo::rt::cpu

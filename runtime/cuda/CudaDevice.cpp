@@ -1,6 +1,8 @@
 #include "runtime/cuda/CudaDevice.h"
 
 #include "runtime/Fault.h"
+#include "runtime/Fork.h"
+#include "runtime/HostCall.h"
 #include "runtime/Runtime.h"
 #include "runtime/cuda/CudaModule.h"
 #include "runtime/cuda/CudaStream.h"
@@ -112,6 +114,19 @@ CudaDevice::RelaxedScope::~RelaxedScope() { Api.cuThreadExchangeStreamCaptureMod
 
 bool CudaDevice::has(DeviceAttribute Feature) const { return attribute(Api, Handle, Feature); }
 
+CudaDevice::Loading CudaDevice::loadModule(const void *Code) {
+  std::vector<char> Log(8192);
+  std::array Options = {JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSizeBytes};
+  std::array<void *, 2> Values = {Log.data(), toPointer(Log.size() - 1)};
+  ModuleHandle Loaded = nullptr;
+  const Result Status =
+      Api.cuModuleLoadDataEx(&Loaded, Code, Options.size(), Options.data(), Values.data());
+  if (isFatal(Status) || Status == Result::OutOfMemory)
+    raise(Status, "cuModuleLoadDataEx");
+  return {Status, Status == Result::Success ? Loaded : nullptr,
+          Log.front() ? concat("\n", Log.data()) : ""};
+}
+
 std::unique_ptr<Module> CudaDevice::makeModule(abi::Image &Image) {
   const RelaxedScope Current(*this);
   auto Made = std::make_unique<CudaModule>(*this, Image);
@@ -206,8 +221,16 @@ void CudaDevice::whenReady(std::shared_ptr<Event> Awaited, Completion Then) {
     Notifier.add(std::move(Awaited), std::move(Then));
 }
 
+// A child cannot use the GPU, but it destroys the streams and buffers that it has inherited.
+void CudaDevice::afterFork() noexcept {
+  Device::afterFork();
+  reopenAfterFork(StreamsLock);
+  reopenAfterFork(SparesLock);
+}
+
 void CudaDevice::finish() noexcept {
-  if (Api.Forked)
+  // A host call that calls `exit` is on the driver's thread, and holds up the stream.
+  if (Api.Forked || HostCall::current())
     return;
   Notifier.stop();
   Device::finish();

@@ -112,6 +112,7 @@ public:
   bool ownStreamsAreIdle();
   Specializer &specializer() { return *Special; }
   void finish() noexcept override;
+  void afterFork() noexcept override;
   void whenReady(std::shared_ptr<Event> Awaited, Completion Then) override;
 
   void *allocate(std::size_t Size, StreamHandle On);
@@ -145,6 +146,16 @@ public:
   /// The driver's events are reused. Returning one calls no driver function.
   EventHandle takeEvent(bool Timed);
   void returnEvent(EventHandle Unused, bool Timed) noexcept;
+
+  struct Loading {
+    Result Status;
+    /// Null unless the driver took the code.
+    ModuleHandle Handle;
+    /// Why it did not, each line after a line break.
+    std::string Log;
+  };
+  /// Throws only if the GPU is lost or has no room. The context must be current.
+  Loading loadModule(const void *Code);
 
   /// Gives every thread at least so much stack from now on.
   void reserveStack(std::size_t Size, const char *Kernel);

@@ -4,8 +4,7 @@
 #include "runtime/cuda/Specializer.h"
 
 #include <cxo/detail/simt.hpp>
-
-#include <array>
+#include <cxo/launch.hpp>
 
 namespace cxo::rt::cuda {
 
@@ -68,22 +67,8 @@ Result CudaStream::submit(const Launch &Work, const EntryPoint &Chosen, Ticket A
     Status = Api.cuLaunchKernel(Function, Grid.x, Grid.y, Grid.z, Block.x, Block.y, Block.z,
                                 Work.SharedBytes, Handle, Work.Arguments, nullptr);
   } else {
-    std::array<LaunchAttribute, 2> Attributes = {};
-    unsigned Count = 0;
-    if (Work.Cooperative)
-      Attributes[Count++] = {LaunchAttributeId::Cooperative, {1}};
-    if (Early)
-      Attributes[Count++] = {LaunchAttributeId::ProgrammaticStreamSerialization, {1}};
-    if (Cluster != dim3())
-      Attributes[Count++] = {LaunchAttributeId::ClusterDimension,
-                             {Cluster.x, Cluster.y, Cluster.z}};
-    const LaunchConfig Config = {.Grid = {Grid.x, Grid.y, Grid.z},
-                                 .Block = {Block.x, Block.y, Block.z},
-                                 .SharedBytes = Work.SharedBytes,
-                                 .Stream = Handle,
-                                 .Attributes = Attributes.data(),
-                                 .AttributeCount = Count};
-    Status = Api.cuLaunchKernelEx(&Config, Function, Work.Arguments, nullptr);
+    Status = Api.launch(Function, {Grid, Block, Work.SharedBytes, Cluster, Work.Cooperative}, Early,
+                        Handle, Work.Arguments);
   }
   if (Status == Result::Success) [[likely]]
     ++Queued;

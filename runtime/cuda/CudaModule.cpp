@@ -5,7 +5,6 @@
 #include "runtime/cuda/Specializer.h"
 
 #include <algorithm>
-#include <array>
 
 namespace cxo::rt::cuda {
 namespace {
@@ -39,22 +38,16 @@ CudaModule::CudaModule(CudaDevice &Gpu, abi::Image &Image)
   const CudaDevice::Scope Current(Gpu);
   std::string Reasons;
   for (const abi::Code *Each : Candidates) {
-    std::vector<char> Log(8192);
-    std::array Options = {JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSizeBytes};
-    std::array<void *, 2> Values = {Log.data(), toPointer(Log.size() - 1)};
-    const Result Status = Gpu.Api.cuModuleLoadDataEx(&Loaded, Each->Bytes.Data, Options.size(),
-                                                     Options.data(), Values.data());
+    auto [Status, Handle, Log] = Gpu.loadModule(Each->Bytes.Data);
     if (Status == Result::Success) {
+      Loaded = Handle;
       Code = Each;
       return;
     }
-    if (isFatal(Status) || Status == Result::OutOfMemory)
-      Gpu.raise(Status, "cuModuleLoadDataEx");
     Reasons += concat("\n", codeName(*Each), ": ", Gpu.Api.describe(Status));
     if (Status == Result::UnsupportedPtxVersion)
       Reasons += "; update the driver, or build with an older CUDA toolkit";
-    if (Log.front())
-      Reasons += concat("\n", Log.data());
+    Reasons += Log;
   }
   fail(error_kind::unsupported, "the NVIDIA driver, which is for CUDA ", Gpu.Api.versionName(),
        ", cannot load the kernels of ", Image.File, " on ", Gpu.Info.Name, Reasons);

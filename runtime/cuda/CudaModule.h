@@ -13,8 +13,6 @@ namespace cxo::rt::cuda {
 
 struct History;
 
-inline constexpr unsigned PortableClusterBlocks = 8;
-
 /// Whether a kernel's variants serve the launch, and whether those that merge blocks do too.
 inline bool takesVariants(const Launch &Work) {
   return Work.Kernel.GpuProofs.Size == 0 || Work.Proved == (1U << abi::ProofBits) - 1;

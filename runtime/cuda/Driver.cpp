@@ -2,6 +2,8 @@
 
 #include "runtime/Error.h"
 
+#include <cxo/launch.hpp>
+
 #include <string_view>
 
 #include <dlfcn.h>
@@ -32,6 +34,26 @@ const char *findFunctions(Driver &Api, void *Library) {
 }
 
 } // namespace
+
+Result Driver::launch(FunctionHandle Function, const launch_config &Config, bool Early,
+                      StreamHandle On, void **Arguments) const {
+  const dim3 Grid = Config.grid, Block = Config.block, Cluster = Config.cluster;
+  std::array<LaunchAttribute, 3> Attributes = {};
+  unsigned Count = 0;
+  if (Config.cooperative)
+    Attributes[Count++] = {LaunchAttributeId::Cooperative, {1}};
+  if (Early)
+    Attributes[Count++] = {LaunchAttributeId::ProgrammaticStreamSerialization, {1}};
+  if (Cluster != dim3())
+    Attributes[Count++] = {LaunchAttributeId::ClusterDimension, {Cluster.x, Cluster.y, Cluster.z}};
+  const LaunchConfig Asked = {.Grid = {Grid.x, Grid.y, Grid.z},
+                              .Block = {Block.x, Block.y, Block.z},
+                              .SharedBytes = static_cast<unsigned>(Config.shared_bytes),
+                              .Stream = On,
+                              .Attributes = Attributes.data(),
+                              .AttributeCount = Count};
+  return cuLaunchKernelEx(&Asked, Function, Arguments, nullptr);
+}
 
 std::string Driver::describe(Result Error) const {
   const char *Name = nullptr, *Text = nullptr;

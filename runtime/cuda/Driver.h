@@ -8,6 +8,10 @@
 #include <memory>
 #include <string>
 
+namespace cxo {
+struct launch_config;
+} // namespace cxo
+
 namespace cxo::rt::cuda {
 
 enum class Result : int {
@@ -88,6 +92,7 @@ enum class LaunchAttributeId : int {
   ProgrammaticStreamSerialization = 6
 };
 
+inline constexpr unsigned PortableClusterBlocks = 8;
 inline constexpr unsigned StreamNonBlocking = 1;
 inline constexpr unsigned EventDisableTiming = 2;
 inline constexpr unsigned HostAllocPortable = 1, HostAllocDeviceMap = 2;
@@ -181,6 +186,11 @@ struct Driver {
   // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define CXO_CUDA_FUNCTION(Name, Suffix, Parameters) Result(*Name) Parameters = nullptr;
 #include "runtime/cuda/Functions.def"
+
+  /// `cuLaunchKernelEx`. If it is `Early`, the kernel may start before the one ahead of it has
+  /// ended.
+  Result launch(FunctionHandle Function, const launch_config &Config, bool Early, StreamHandle On,
+                void **Arguments) const;
 
   /// "out of memory (CUDA_ERROR_OUT_OF_MEMORY)".
   std::string describe(Result Error) const;

@@ -1,6 +1,7 @@
 #include "runtime/cuda/ForeignImage.h"
 
 #include "runtime/Error.h"
+#include "runtime/Text.h"
 
 #include <algorithm>
 #include <array>
@@ -57,12 +58,6 @@ void checkCubin(const Reader &File, std::string_view Name) {
       File.require(Section.sh_offset, Section.sh_size);
 }
 
-std::string_view trim(std::string_view Text) {
-  constexpr std::string_view Blank = " \t\r\n";
-  Text.remove_prefix(std::min(Text.find_first_not_of(Blank), Text.size()));
-  return Text.substr(0, Text.find_last_not_of(Blank) + 1);
-}
-
 /// Splits at the separators that no bracket encloses.
 std::vector<std::string_view> split(std::string_view Text, char Separator) {
   std::vector<std::string_view> Parts;
@@ -93,7 +88,7 @@ argument_class classOfCxxType(std::string_view Type) {
 }
 
 /// "void blas::scale<float>(float*, int)". Only a template has the result type.
-Signature readDemangled(std::string_view Text) {
+ForeignSignature readDemangled(std::string_view Text) {
   std::size_t Open = Text.size();
   for (int Depth = 0; Open-- > 0;)
     if ((Depth += (Text[Open] == ')') - (Text[Open] == '(')) == 0)
@@ -104,7 +99,7 @@ Signature readDemangled(std::string_view Text) {
   std::string_view Name = Text.substr(0, Open);
   if (Name.starts_with("void "))
     Name.remove_prefix(5);
-  Signature Found = {std::string(Name), {}};
+  ForeignSignature Found = {std::string(Name), {}};
   if (const std::string_view List = Text.substr(Open + 1, Text.size() - Open - 2); !List.empty())
     for (const std::string_view Type : split(List, ','))
       Found.Classes.push_back(classOfCxxType(Type));
@@ -170,7 +165,7 @@ bool prepareImage(std::string &Image, std::string_view Name) {
     return false;
   }
 
-  if (constexpr std::string_view ByteOrderMark = "\xef\xbb\xbf"; Image.starts_with(ByteOrderMark))
+  if (Image.starts_with(ByteOrderMark))
     Image.erase(0, ByteOrderMark.size());
   Image.resize(Image.find_last_not_of('\0') + 1);
   if (Image.find('\0') != Image.npos || Image.find(".version") == Image.npos)
@@ -178,7 +173,7 @@ bool prepareImage(std::string &Image, std::string_view Name) {
   return true;
 }
 
-Signature signatureOf(const char *Symbol, std::string_view Ptx) {
+ForeignSignature signatureOf(const char *Symbol, std::string_view Ptx) {
   if (std::string_view(Symbol).starts_with("_Z")) {
     const std::unique_ptr<char, decltype(&std::free)> Text(
         ::abi::__cxa_demangle(Symbol, nullptr, nullptr, nullptr), std::free);

@@ -13,7 +13,7 @@ namespace cxo::rt::cuda {
 /// cubin, fatbin or PTX. Returns whether they are PTX.
 bool prepareImage(std::string &Image, std::string_view Name);
 
-struct Signature {
+struct ForeignSignature {
   /// "blas::scale<float>", or the symbol if that is not mangled.
   std::string Name;
   /// Empty if nothing is known. `other` stands for any.
@@ -23,6 +23,6 @@ struct Signature {
 };
 
 /// From the symbol if it is mangled, and otherwise from the PTX, which may be empty.
-Signature signatureOf(const char *Symbol, std::string_view Ptx);
+ForeignSignature signatureOf(const char *Symbol, std::string_view Ptx);
 
 } // namespace cxo::rt::cuda

@@ -16,7 +16,7 @@ using namespace rt::cuda;
 
 struct detail::foreign_function {
   FunctionHandle Handle = nullptr;
-  Signature Declared;
+  ForeignSignature Declared;
   std::vector<std::size_t> Sizes;
   unsigned MaxThreads = 0, StaticShared = 0;
   std::atomic<unsigned> DynamicShared = 0;
@@ -53,13 +53,11 @@ using detail::foreign_module;
 constexpr int OldestVersion = 12040;
 constexpr std::size_t LargestImage = std::size_t{1} << 31;
 constexpr std::size_t MostNamesShown = 10;
-constexpr unsigned PortableClusterBlocks = 8;
 
 //===--- Loading ---===//
 
 CudaDevice &gpuFor(device On) {
-  HostCall::refuseWithin();
-  Device &Target = detail::access::get(On);
+  Device &Target = detail::access::use(On);
   if (!Target.Info.IsGpu)
     fail(error_kind::unsupported, "the CPU device cannot run PTX, cubins or fatbins");
   auto &Gpu = static_cast<CudaDevice &>(Target);
@@ -93,18 +91,11 @@ foreign_module *load(CudaDevice &Gpu, std::string Image, const std::string &Name
   Made->Image = std::move(Image);
 
   const CudaDevice::RelaxedScope Current(Gpu);
-  std::vector<char> Log(8192);
-  std::array Options = {JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSizeBytes};
-  std::array<void *, 2> Values = {Log.data(), toPointer(Log.size() - 1)};
-  ModuleHandle Loaded = nullptr;
-  const Result Status = Gpu.Api.cuModuleLoadDataEx(&Loaded, Made->Image.c_str(), Options.size(),
-                                                   Options.data(), Values.data());
-  if (isFatal(Status) || Status == Result::OutOfMemory)
-    Gpu.raise(Status, "cuModuleLoadDataEx");
+  auto [Status, Loaded, Log] = Gpu.loadModule(Made->Image.c_str());
   if (Status != Result::Success)
     fail(error_kind::unsupported, "the NVIDIA driver, which is for CUDA ", Gpu.Api.versionName(),
          ", cannot load ", Name, " on ", Gpu.Info.Name, ", which is sm_", Gpu.Info.Arch, ": ",
-         Gpu.Api.describe(Status), Log.front() ? "\n" : "", Log.data());
+         Gpu.Api.describe(Status), Log);
   Made->Handle = Loaded;
   return Made.release();
 }
@@ -206,12 +197,8 @@ void checkArgument(const foreign_function &Kernel, const Device &Target, std::si
   if (!Agrees || Given.size != Kernel.Sizes[Index])
     invalid(Kernel, "parameter ", Index + 1, " is ", describe(Class, Kernel.Sizes[Index]),
             " and its argument is ", describe(Given.kind, Given.size));
-  if (!Given.owner || reaches(Target, *Given.owner))
-    return;
-  if (const auto *Home = static_cast<const Device *>(Given.owner->device))
-    invalid(Kernel, "the buffer for parameter ", Index + 1, " is on ", Home->Info.Id,
-            " and the stream is on ", Target.Info.Id);
-  invalid(Kernel, "the buffer for parameter ", Index + 1, " was moved from or never allocated");
+  if (Given.owner && !reaches(Target, *Given.owner))
+    invalid(Kernel, "the buffer for parameter ", Index + 1, whyUnreached(Target, *Given.owner));
 }
 
 void fit(foreign_module &Code, foreign_function &Kernel, const launch_config &Config) {
@@ -235,24 +222,6 @@ void fit(foreign_module &Code, foreign_function &Kernel, const launch_config &Co
   }
   if (volume(Config.cluster) > PortableClusterBlocks && Gpu.Info.Max.ClusterBlocks > 1)
     Set(FunctionAttribute::NonPortableClusterSizeAllowed, 1);
-}
-
-Result launchWith(const Driver &Api, FunctionHandle Function, const launch_config &Config,
-                  StreamHandle On, void **Arguments) {
-  const dim3 Grid = Config.grid, Block = Config.block, Cluster = Config.cluster;
-  std::array<LaunchAttribute, 2> Attributes = {};
-  LaunchConfig Asked = {.Grid = {Grid.x, Grid.y, Grid.z},
-                        .Block = {Block.x, Block.y, Block.z},
-                        .SharedBytes = static_cast<unsigned>(Config.shared_bytes),
-                        .Stream = On,
-                        .Attributes = Attributes.data(),
-                        .AttributeCount = 0};
-  if (Config.cooperative)
-    Attributes[Asked.AttributeCount++] = {LaunchAttributeId::Cooperative, {1}};
-  if (Cluster != dim3())
-    Attributes[Asked.AttributeCount++] = {LaunchAttributeId::ClusterDimension,
-                                          {Cluster.x, Cluster.y, Cluster.z}};
-  return Api.cuLaunchKernelEx(&Asked, Function, Arguments, nullptr);
 }
 
 } // namespace
@@ -349,14 +318,14 @@ void cuda_kernel::queue(stream &s, const launch_config &config,
 
   const CudaDevice::Scope Current(Gpu);
   fit(Code, Kernel, config);
-  if (volume(config.grid) == 0)
+  if (config.grid.x == 0 || config.grid.y == 0 || config.grid.z == 0)
     return;
   const auto Handle = static_cast<StreamHandle>(On.native());
   CaptureStatus Capture = CaptureStatus::None;
   if (Gpu.Api.cuStreamIsCapturing(Handle, &Capture); Capture != CaptureStatus::None)
     Code.Captured = true;
 
-  switch (const Result Status = launchWith(Gpu.Api, Kernel.Handle, config, Handle, addresses)) {
+  switch (const Result Status = Gpu.Api.launch(Kernel.Handle, config, false, Handle, addresses)) {
   case Result::InvalidValue:
   case Result::LaunchOutOfResources:
   case Result::CooperativeLaunchTooLarge:

@@ -1,6 +1,7 @@
 #include "runtime/cuda/PtxText.h"
 
 #include "runtime/Error.h"
+#include "runtime/Text.h"
 
 #include <algorithm>
 #include <charconv>
@@ -10,18 +11,12 @@ namespace cxo::rt::cuda::ptx {
 namespace {
 
 constexpr std::size_t None = std::string_view::npos;
-constexpr std::string_view Spaces = " \t\r\n";
 
 bool isDigit(char C) { return C >= '0' && C <= '9'; }
 
 bool inWord(char C) {
   return isDigit(C) || (C >= 'a' && C <= 'z') || (C >= 'A' && C <= 'Z') || C == '_' || C == '$' ||
          C == '%' || C == '.';
-}
-
-std::string_view trim(std::string_view Text) {
-  Text.remove_prefix(std::min(Text.find_first_not_of(Spaces), Text.size()));
-  return Text.substr(0, Text.find_last_not_of(Spaces) + 1);
 }
 
 /// Removes up to `Size` characters from the start of `Text`, and the spaces after them.

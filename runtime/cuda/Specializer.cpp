@@ -33,6 +33,13 @@ bool isRetry(std::uint64_t Count) {
   return Count > 1 && (std::has_single_bit(Count) || Count % 256 == 0);
 }
 
+/// The image does not say whether a field is signed.
+std::string describeInteger(std::uint64_t Value, unsigned Size) {
+  const unsigned Unused = 64 - 8 * Size;
+  const std::int64_t Signed = static_cast<std::int64_t>(Value << Unused) >> Unused;
+  return Signed < 0 ? concat(Signed, " (", Value, " if unsigned)") : concat(Value);
+}
+
 /// Compute Sanitizer and Nsight Compute make times meaningless, and need the line tables.
 bool isUnderTool() {
   return std::getenv("NV_SANITIZER_INJECTION_PORT_BASE") ||
@@ -84,7 +91,8 @@ void Specializer::print(const Case &About, std::string_view News) {
     for (const abi::SliceField &Slice : Kernel.Slices)
       if (Slice.ParamIndex == Field.ParamIndex && Slice.Offset + 8 == Field.Offset)
         Name = concat(Slice.Name, ".size()");
-    Line += concat(Index ? ", " : " with ", Name, " = ", About.Fixed.Values[Index]);
+    Line += concat(Index ? ", " : " with ", Name, " = ",
+                   describeInteger(About.Fixed.Values[Index], Field.Size));
   }
   std::fputs(concat(Line, ": ", News, "\n").c_str(), stderr);
 }

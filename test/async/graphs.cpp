@@ -150,6 +150,9 @@ void errors() {
   EXPECT_THROWS("reads host memory",
                 cxo::graph(counts.copy_to(index) >> later.copy_from(std::span(index))));
   EXPECT_THROWS("waits for its stream", cxo::graph(cxo::on_stream([](auto &s) { s.sync(); })));
+  static cxo::device_constant<int> setting;
+  EXPECT_THROWS("cannot write a cxo::device_constant",
+                cxo::graph(cxo::on_stream([](auto &s) { setting.write(s, 1); })));
   EXPECT_THROWS("replays another graph", cxo::graph(g.replay()));
   EXPECT_THROWS("runs another operation",
                 cxo::graph(cxo::just().then([] { return plus({1}, 1).sync(); })));

@@ -4,7 +4,7 @@
 // same and nothing below this file locks.
 #include "runtime/Elf.h"
 #include "runtime/Runtime.h"
-#include "runtime/cpu/Monitor.h"
+#include "runtime/cpu/CpuDevice.h"
 #include "runtime/cpu/sanitizer/Checker.h"
 
 #include <cstdio>
@@ -82,7 +82,7 @@ using namespace cxo::rt::cpu::sanitizer;
 void __cxo_sanitize_image(const abi::CheckedImage *Image) noexcept {
   rt::pinFileAt(Image);
   // The dynamic loader runs one initialiser at a time.
-  rt::cpu::MonitorSlot &Slot = rt::cpu::monitorSlot(rt::cpuDevice());
+  rt::cpu::MonitorSlot &Slot = static_cast<rt::cpu::CpuDevice &>(rt::cpuDevice()).Slot;
   if (!Slot.Installed) // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): nobody could catch it
     Slot.Installed = new Sanitizer(Slot.DeviceUsed);
   static_cast<Sanitizer *>(Slot.Installed.load())->add(*Image);

@@ -1,12 +1,15 @@
 // The CPU device, running entry points written as the compiler makes them.
 #include "Support.h"
 
+#include "runtime/Access.h"
 #include "runtime/cpu/Printf.h"
 #include "runtime/cpu/Scheduler.h"
 
 #include <atomic>
 #include <cfenv>
 #include <cstring>
+#include <future>
+#include <latch>
 #include <set>
 #include <thread>
 
@@ -268,6 +271,55 @@ PROCESS_TEST(Cpu, WorksInAForkedChild) {
   if (Child != 0)
     ::wait(&Status);
   EXPECT_EQ(Status, 0);
+}
+
+/// A kernel that another thread keeps running for as long as this lives.
+class Unfinished {
+public:
+  explicit Unfinished(stream &On)
+      : Launcher([&On] {
+          Program::make(0, [](const CpuBlock *, Args, unsigned, unsigned, unsigned) {
+            Started.count_down();
+            Released.wait();
+            Ended = true;
+          }).launch(On);
+        }) {
+    Started.wait();
+  }
+  ~Unfinished() { Released.count_down(); }
+
+  static inline std::atomic<bool> Ended = false;
+
+private:
+  static inline std::latch Started{1}, Released{1};
+  std::jthread Launcher;
+};
+
+PROCESS_TEST(Cpu, AChildDoesNotWaitForItsParentsOtherThreads) {
+  static device_constant<int> Setting;
+  stream S(device::cpu());
+  const Unfinished Kernel(S);
+  if (::fork() == 0) {
+    Setting.write(S, 7);
+    std::exit(Setting.read(S));
+  }
+  int Status = 0;
+  ::wait(&Status);
+  EXPECT_EQ(WEXITSTATUS(Status), 7);
+}
+
+PROCESS_TEST(Cpu, WritingAConstantWaitsForLazyOperations) {
+  static device_constant<int> Setting;
+  stream S(device::cpu());
+  stream Lane = detail::access::adopt(detail::access::get(S).lane());
+  std::future<void> Writer;
+  const Unfinished Kernel(Lane);
+  Writer = std::async([&] {
+    Setting.write(S, 7);
+    EXPECT_TRUE(Unfinished::Ended);
+  });
+  // This only gives a wrong write the time to happen.
+  Writer.wait_for(std::chrono::milliseconds(20));
 }
 
 PROCESS_TEST(Cpu, HasAHeapOfTheChosenSize) {

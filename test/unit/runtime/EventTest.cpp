@@ -4,6 +4,8 @@
 #include "runtime/Access.h"
 #include "runtime/cuda/CudaStream.h"
 
+#include <cxo/specialize.hpp>
+
 #include <future>
 #include <random>
 #include <thread>
@@ -246,10 +248,16 @@ PROCESS_TEST(HostCalls, KeepAwayFromTheDriver) {
   stream S;
   auto Data = buffer<int>::zeroed(S, 1);
   const int *Memory = Data.data();
+  const detail::kernel_descriptor *Kernel = &increment().Descriptor;
   bool Ran = false;
   S.call([&, Data = std::move(Data), Other = stream(), Old = stream().record()]() mutable {
     EXPECT_ERROR(invalid_argument, "hand that work to another thread", S.sync());
     EXPECT_ERROR(invalid_argument, "hand that work to another thread", Old.ready());
+    EXPECT_ERROR(invalid_argument, "another thread", device::cuda(1));
+    EXPECT_ERROR(invalid_argument, "another thread", specialization_pending(device()));
+    launch_config Config;
+    EXPECT_ERROR(invalid_argument, "another thread", detail::prepare_launch({}, Kernel, Config));
+    EXPECT_ERROR(invalid_argument, "another thread", detail::best_block_size({}, Kernel, 0));
     Data = {};
     Old = {};
     const stream Closed = std::move(Other);
@@ -288,6 +296,15 @@ PROCESS_TEST_PRINTING(HostCalls, RunBeforeExit, "called\n") {
   state().Stalled = true;
   Leaked->call([] { std::fputs("called\n", stderr); });
 }
+
+void exitInACall(device On) {
+  stream S(On);
+  S.call([] { std::exit(0); });
+  S.sync();
+  ADD_FAILURE();
+}
+PROCESS_TEST(HostCalls, MayExitOnAGpu) { exitInACall(device::cuda()); }
+PROCESS_TEST(HostCalls, MayExitOnTheCpu) { exitInACall(device::cpu()); }
 
 PROCESS_TEST(HostCalls, DoNotHangAForkedChild) {
   stream S;
@@ -431,6 +448,24 @@ PROCESS_TEST(Lending, SurvivesTheirCapture) {
   EXPECT_TRUE(fake::eventually([&] { return fake::runEverything(), !fake::isAllocated(Memory); }));
   Api.cuGraphExecDestroy(Exec);
   Api.cuGraphDestroy(Graph);
+}
+
+// After a fault the runtime waits for all streams, to reopen the guards of static variables.
+PROCESS_TEST(Lending, HidesNoFaultBehindTheirCapture) {
+  static std::uint64_t Guard = 0;
+  static device_constant<int> Setting;
+  Program &P = increment();
+  P.Variables = {{"v", "_ZGV1v", nullptr, &Guard, nullptr, {}, 8, 8, abi::VariableKind::Static}};
+  state().Globals["_ZGV1v"] = 8;
+  stream S, Theirs;
+  P.launch(S);
+  const auto Lent = reinterpret_cast<rt::cuda::StreamHandle>(Theirs.native_handle());
+  gpu().Api.cuStreamBeginCapture(Lent, rt::cuda::CaptureMode::Relaxed);
+  EXPECT_ERROR(fault, "a.cpp:12", S.sync());
+  EXPECT_ERROR(invalid_argument, "a graph cannot write", Setting.write(Theirs, 1));
+  rt::cuda::GraphHandle Graph = nullptr;
+  ASSERT_EQ(gpu().Api.cuStreamEndCapture(Lent, &Graph), Result::Success);
+  gpu().Api.cuGraphDestroy(Graph);
 }
 
 } // namespace

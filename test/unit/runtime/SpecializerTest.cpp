@@ -129,6 +129,16 @@ SPECIAL_TEST_PRINTING(
   EXPECT_FALSE(Kernel.launch());
 }
 
+SPECIAL_TEST_PRINTING(TracesANegativeNumber,
+                      "[^\n]* = -3 \\(4294967293 if unsigned\\): left alone[^\n]*\n") {
+  ::setenv("CXO_SPECIALIZE", "trace", 1);
+  static constexpr std::array<abi::IntegerField, 1> LowHalf = {{{0, 8, 4}}};
+  Subject Kernel;
+  Kernel.Made.Kernel.Special = table(LowHalf);
+  Kernel.Slow = 0.001;
+  EXPECT_FALSE(Kernel.warmUp(-3U));
+}
+
 SPECIAL_TEST(KeepsTheOriginalIfNoFormIsFaster) {
   Subject Kernel;
   Kernel.Fast = 0.998;
