@@ -42,7 +42,7 @@ operation<> launch(const launch_config &config, F f, Args &&...args) {
 template <auto Kernel, class... Args>
   requires(detail::kernel_mismatch<Kernel, Args...> == detail::mismatch::none)
 operation<> launch(const prepared_launch<Kernel> &prepared, Args &&...args) {
-  return detail::lazy_launch(detail::kernel_parameters<Kernel>(), plan_of(prepared),
+  return detail::lazy_launch(detail::kernel_parameters<Kernel>(), detail::plan_of(prepared),
                              std::forward<Args>(args)...);
 }
 

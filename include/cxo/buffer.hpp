@@ -1,6 +1,7 @@
 // Arrays in device memory.
 #pragma once
 
+#include <cxo/detail/macros.hpp>
 #include <cxo/detail/runtime.hpp>
 #include <cxo/slice.hpp>
 #include <cxo/stream.hpp>
@@ -21,6 +22,9 @@ namespace detail {
 template <class T> inline constexpr bool is_buffer = false;
 template <class T> inline constexpr bool is_buffer<buffer<T>> = true;
 
+template <class T> inline constexpr bool is_slice = false;
+template <class T> inline constexpr bool is_slice<slice<T>> = true;
+
 // A contiguous range of T on the host: a vector, an array, a span, a string or a pinned buffer.
 template <class Range, class T>
 concept host_range = requires(Range &range) {
@@ -36,6 +40,8 @@ template <class Arg> constexpr const allocation *owner_of(const Arg &arg) noexce
     return nullptr;
 }
 
+namespace types {
+
 // What all kinds of buffer have in common.
 template <class T> class owned_array {
   static_assert(std::is_trivially_copyable_v<T>, "a buffer's elements must be trivially copyable");
@@ -47,30 +53,33 @@ public:
   using size_type = std::size_t;
 
   std::size_t size() const noexcept { return size_; }
-  bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
   // The host may read and write through it only in a pinned or a managed buffer.
-  T *data() noexcept { return static_cast<T *>(memory_.data); }
-  const T *data() const noexcept { return static_cast<const T *>(memory_.data); }
+  T *data() noexcept CXO_LIFETIME_BOUND { return static_cast<T *>(memory_.data); }
+  const T *data() const noexcept CXO_LIFETIME_BOUND { return static_cast<const T *>(memory_.data); }
 
-  operator slice<const T>() const noexcept { return slice<const T>(data(), size_); }
-  operator slice<T>() noexcept { return slice<T>(data(), size_); }
+  operator slice<const T>() const noexcept CXO_LIFETIME_BOUND {
+    return slice<const T>(data(), size_);
+  }
+  operator slice<T>() noexcept CXO_LIFETIME_BOUND { return slice<T>(data(), size_); }
   template <class Space>
     requires std::is_convertible_v<slice<T>, disjoint_slice<T, Space>>
-  operator disjoint_slice<T, Space>() {
+  operator disjoint_slice<T, Space>() CXO_LIFETIME_BOUND {
     return slice<T>(data(), size_);
   }
 
   // The `count` elements from `offset` on. Throws unless all are within the buffer.
-  slice<const T> subslice(std::size_t offset, std::size_t count) const {
+  [[nodiscard]] slice<const T> subslice(std::size_t offset,
+                                        std::size_t count) const CXO_LIFETIME_BOUND {
     return slice<const T>(data(), size_).subslice(offset, count);
   }
-  slice<T> subslice(std::size_t offset, std::size_t count) {
+  [[nodiscard]] slice<T> subslice(std::size_t offset, std::size_t count) CXO_LIFETIME_BOUND {
     return slice<T>(data(), size_).subslice(offset, count);
   }
 
 protected:
-  template <class Arg> friend constexpr const allocation *owner_of(const Arg &) noexcept;
+  template <class Arg> friend constexpr const allocation *detail::owner_of(const Arg &) noexcept;
 
   owned_array() = default;
   owned_array(allocation memory, std::size_t size) noexcept : memory_(memory), size_(size) {}
@@ -89,6 +98,9 @@ protected:
   allocation memory_;
   std::size_t size_ = 0;
 };
+
+} // namespace types
+using types::owned_array;
 
 } // namespace detail
 

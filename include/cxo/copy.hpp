@@ -28,9 +28,6 @@ struct region {
 void copy_region(stream &s, const region &from, const region &to, std::size_t element_size);
 void fill_region(stream &s, const region &to, const void *element, std::size_t element_size);
 
-template <class T> inline constexpr bool is_slice = false;
-template <class T> inline constexpr bool is_slice<slice<T>> = true;
-
 template <class Range> region region_of(const Range &all) noexcept {
   const std::size_t size = std::size(all);
   return {std::data(all), 1, size, size, owner_of(all), !is_buffer<Range> && !is_slice<Range>};

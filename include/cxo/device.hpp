@@ -14,8 +14,8 @@ public:
   // machine with no driver or no GPU. A driver that is present and fails is an error.
   device();
 
-  static device cpu();
-  static device cuda(unsigned ordinal = 0);
+  [[nodiscard]] static device cpu();
+  [[nodiscard]] static device cuda(unsigned ordinal = 0);
   // 0 on a machine with no driver or no GPU.
   static unsigned cuda_count();
 
@@ -40,7 +40,7 @@ public:
   double memory_bandwidth() const noexcept;
 
   // Whether kernels on this device can be given the buffers of `owner`.
-  bool can_access(device owner) const;
+  [[nodiscard]] bool can_access(device owner) const;
   // Lets them be given its present and later ones. Throws unless `can_access(owner)`.
   void enable_access(device owner);
 

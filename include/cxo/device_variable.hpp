@@ -15,6 +15,8 @@ namespace cxo {
 
 namespace detail {
 
+namespace types {
+
 template <class T, bool Constant> class device_variable {
   static_assert(std::is_trivially_copyable_v<T>, "a device variable must be trivially copyable");
   static_assert(!std::is_array_v<T>, "use std::array for an array in a device variable");
@@ -63,6 +65,9 @@ private:
   // Mutable so that no compiler takes the initial value for the current one.
   mutable T value_;
 };
+
+} // namespace types
+using types::device_variable;
 
 } // namespace detail
 

@@ -90,11 +90,18 @@ template <class Managed = DLManagedTensorVersioned, class Buffer,
       std::data(shape), std::size(shape), versioned));
 }
 
-// The same, of one dimension.
+// The same in the shape of a `cxo::tensor`, or else of one dimension.
 template <class Managed = DLManagedTensorVersioned, class Buffer>
   requires detail::is_buffer<std::remove_cvref_t<Buffer>>
 [[nodiscard]] Managed *to_dlpack(Buffer &&elements) {
-  return cxo::to_dlpack<Managed>(elements, {static_cast<std::int64_t>(elements.size())});
+  if constexpr (requires { elements.rank; }) {
+    std::int64_t shape[std::remove_cvref_t<Buffer>::rank];
+    for (int axis = 0; axis < elements.rank; ++axis)
+      shape[axis] = elements.extent(axis);
+    return cxo::to_dlpack<Managed>(elements, shape);
+  } else {
+    return cxo::to_dlpack<Managed>(elements, {static_cast<std::int64_t>(elements.size())});
+  }
 }
 
 // Another library's tensor of T. Like a buffer it may be destroyed while kernels use it: the
@@ -119,23 +126,27 @@ public:
   ~dlpack_tensor() { detail::release_dlpack(tensor_.owner); }
 
   // Both count in elements.
-  std::span<const std::int64_t> shape() const noexcept { return {tensor_.shape, tensor_.rank}; }
-  std::span<const std::int64_t> strides() const noexcept { return {tensor_.strides, tensor_.rank}; }
+  std::span<const std::int64_t> shape() const noexcept CXO_LIFETIME_BOUND {
+    return {tensor_.shape, tensor_.rank};
+  }
+  std::span<const std::int64_t> strides() const noexcept CXO_LIFETIME_BOUND {
+    return {tensor_.strides, tensor_.rank};
+  }
   std::size_t size() const noexcept { return tensor_.size; }
-  // The first element.
-  T *data() const noexcept { return static_cast<T *>(tensor_.data); }
+  // The first element. Under the name `data`, a tensor would pass for a contiguous range.
+  T *data_handle() const noexcept CXO_LIFETIME_BOUND { return static_cast<T *>(tensor_.data); }
 
   // Throws unless the elements lie in row-major order with no gaps.
-  slice<T> elements() const {
+  slice<T> elements() const CXO_LIFETIME_BOUND {
     detail::check_dlpack_contiguous(tensor_);
-    return slice<T>(data(), size());
+    return slice<T>(data_handle(), size());
   }
 
   // Throws unless there are two dimensions, each row is contiguous and none overlaps the next.
-  matrix_view<T> matrix() const {
+  matrix_view<T> matrix() const CXO_LIFETIME_BOUND {
     const std::size_t stride = detail::check_dlpack_matrix(tensor_);
     const std::size_t rows = tensor_.shape[0], cols = tensor_.shape[1];
-    return matrix_view<T>(slice<T>(data(), rows * stride), rows, stride)
+    return matrix_view<T>(slice<T>(data_handle(), rows * stride), rows, stride)
         .submatrix(0, 0, rows, cols);
   }
 

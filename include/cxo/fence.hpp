@@ -12,9 +12,9 @@ namespace cxo {
 // `cluster` needs sm_90.
 enum class scope { block, cluster, device, system };
 
-extern "C" void __cxo_cpu_ordering(bool acquires, bool releases, scope within) noexcept;
-
 namespace detail {
+
+extern "C" void __cxo_cpu_ordering(bool acquires, bool releases, scope within) noexcept;
 
 // Takes a `std::memory_order` without the cost of including <atomic>.
 class order {

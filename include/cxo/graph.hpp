@@ -45,7 +45,7 @@ public:
       steps = detail::concatenate(
           std::move(steps), detail::make_step(detail::need::forward, [](detail::strand &on) {
             const auto &from = *static_cast<detail::graph_value *>(on.value);
-            return shared_result<T>(from.owner, static_cast<const T *>(from.value));
+            return detail::operations::share<T>(from.owner, from.value);
           }));
     return detail::operations::make<detail::shared_value<T>>(std::move(steps));
   }

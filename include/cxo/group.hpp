@@ -19,6 +19,8 @@
 namespace cxo {
 namespace detail {
 
+namespace types {
+
 // What follows from a group's `lanes`, `ranks_of` and shuffles.
 template <class Group, unsigned Butterfly> class lane_collectives {
 public:
@@ -62,6 +64,9 @@ private:
     return self();
   }
 };
+
+} // namespace types
+using types::lane_collectives;
 
 } // namespace detail
 

@@ -20,6 +20,8 @@ enum class host_memory { pinned, managed };
 allocation allocate_host(device on, host_memory kind, std::size_t count, std::size_t element_size);
 void prefetch(stream &s, allocation memory, std::size_t bytes, bool to_host);
 
+namespace types {
+
 template <class Derived, class T, host_memory Kind> class host_array : public owned_array<T> {
 public:
   host_array() = default;
@@ -40,7 +42,9 @@ public:
     return result;
   }
 
+  // The host may be unable to read a slice, so those need `cxo::copy`.
   template <host_range<const T> Range = std::initializer_list<T>>
+    requires(!is_slice<Range>)
   [[nodiscard]] static Derived from_host(device on, const Range &values) {
     Derived result = uninitialized(on, std::size(values));
     if (!result.empty())
@@ -48,14 +52,14 @@ public:
     return result;
   }
 
-  T *begin() noexcept { return this->data(); }
-  T *end() noexcept { return this->data() + this->size(); }
-  const T *begin() const noexcept { return this->data(); }
-  const T *end() const noexcept { return this->data() + this->size(); }
+  T *begin() noexcept CXO_LIFETIME_BOUND { return this->data(); }
+  T *end() noexcept CXO_LIFETIME_BOUND { return this->data() + this->size(); }
+  const T *begin() const noexcept CXO_LIFETIME_BOUND { return this->data(); }
+  const T *end() const noexcept CXO_LIFETIME_BOUND { return this->data() + this->size(); }
 
   // Throws if `i` is out of bounds.
-  T &operator[](std::size_t i) { return this->data()[checked(i)]; }
-  const T &operator[](std::size_t i) const { return this->data()[checked(i)]; }
+  T &operator[](std::size_t i) CXO_LIFETIME_BOUND { return this->data()[checked(i)]; }
+  const T &operator[](std::size_t i) const CXO_LIFETIME_BOUND { return this->data()[checked(i)]; }
 
 private:
   std::size_t checked(std::size_t i) const {
@@ -64,6 +68,9 @@ private:
     return i;
   }
 };
+
+} // namespace types
+using types::host_array;
 
 } // namespace detail
 

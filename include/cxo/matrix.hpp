@@ -62,7 +62,9 @@ public:
   CXO_INLINE constexpr std::size_t cols() const noexcept { return fixed ? Width : cols_; }
   // The elements from the start of one row to the start of the next.
   CXO_INLINE constexpr std::size_t stride() const noexcept { return fixed ? Width : stride_; }
-  CXO_INLINE constexpr bool empty() const noexcept { return rows() == 0 || cols() == 0; }
+  [[nodiscard]] CXO_INLINE constexpr bool empty() const noexcept {
+    return rows() == 0 || cols() == 0;
+  }
   CXO_INLINE constexpr T *data() const noexcept { return covered_.data(); }
 
   // Faults if the row or the column is out of bounds.
@@ -97,9 +99,10 @@ public:
       detail::misfit(detail::site_kind::bounds, "row", r, rows());
     return slice<T>(data() + r * stride(), cols());
   }
-  CXO_INLINE constexpr matrix_view<T> submatrix(std::size_t first_row, std::size_t first_col,
-                                                std::size_t row_count,
-                                                std::size_t col_count) const {
+  [[nodiscard]] CXO_INLINE constexpr matrix_view<T> submatrix(std::size_t first_row,
+                                                              std::size_t first_col,
+                                                              std::size_t row_count,
+                                                              std::size_t col_count) const {
     detail::check_part("row", first_row, row_count, rows());
     detail::check_part("column", first_col, col_count, cols());
     return part(first_row, first_col, row_count, col_count);
@@ -133,6 +136,8 @@ matrix_view(const detail::owned_array<T> &, std::size_t, std::size_t) -> matrix_
 
 namespace detail {
 
+namespace types {
+
 template <class T, std::size_t Width> class disjoint_matrix : public disjoint_base<T> {
 public:
   disjoint_matrix() = default;
@@ -146,13 +151,16 @@ public:
 
   CXO_INLINE constexpr std::size_t rows() const noexcept { return whole_.rows(); }
   CXO_INLINE constexpr std::size_t cols() const noexcept { return whole_.cols(); }
-  CXO_INLINE constexpr bool empty() const noexcept { return whole_.empty(); }
+  [[nodiscard]] CXO_INLINE constexpr bool empty() const noexcept { return whole_.empty(); }
 
 private:
   template <class, class> friend class cxo::disjoint_slice;
 
   matrix_view<T, Width> whole_;
 };
+
+} // namespace types
+using types::disjoint_matrix;
 
 } // namespace detail
 

@@ -27,6 +27,10 @@ namespace cxo {
 template <class T = void> class operation;
 template <class T = void> class shared_operation;
 
+namespace detail {
+struct operations;
+} // namespace detail
+
 // A value that several operations may read. It keeps the value alive, and reaches the functions of
 // `then` and `let_value` as a `const T &`.
 template <class T> class shared_result {
@@ -34,11 +38,12 @@ public:
   const T &operator*() const noexcept { return *value_; }
   const T *operator->() const noexcept { return value_; }
 
-  // For cxo's own use.
+private:
+  friend detail::operations;
+
   shared_result(detail::counted_ptr owner, const T *value) noexcept
       : owner_(std::move(owner)), value_(value) {}
 
-private:
   detail::counted_ptr owner_;
   const T *value_;
 };
@@ -87,6 +92,9 @@ struct operations {
     return operation<T>(std::move(steps));
   }
   template <class T> static chain &steps(operation<T> &from) noexcept { return from.steps_; }
+  template <class T> static shared_result<T> share(counted_ptr owner, const void *value) noexcept {
+    return {std::move(owner), static_cast<const T *>(value)};
+  }
 };
 
 // Suspends a coroutine of another library.
@@ -223,7 +231,7 @@ public:
     if constexpr (!std::is_void_v<T>)
       steps = detail::concatenate(std::move(steps),
                                   detail::make_step(detail::need::forward, [job = job_](auto &on) {
-                                    return shared_result<T>(job, static_cast<const T *>(on.value));
+                                    return detail::operations::share<T>(job, on.value);
                                   }));
     return detail::operations::make<detail::shared_value<T>>(std::move(steps));
   }

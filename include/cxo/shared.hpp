@@ -110,3 +110,8 @@ CXO_INLINE slice<T> dynamic_shared(std::size_t byte_offset, std::size_t count) n
 }
 
 } // namespace cxo
+
+// With several dimensions, `size()` is not the number of elements from `begin()` to `end()`.
+template <class T, std::size_t First, std::size_t Second, std::size_t... Inner>
+inline constexpr bool
+    std::ranges::disable_sized_range<cxo::shared_array<T, First, Second, Inner...>> = true;

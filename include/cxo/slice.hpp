@@ -52,6 +52,10 @@ struct other_index {
   other_index(const auto &);
 };
 
+// The bases of public classes are in `types`, which has no functions. In `detail`, they would let
+// argument-dependent lookup set all of its functions against the user's own.
+namespace types {
+
 template <class T> class disjoint_base {
   static_assert(!std::is_const_v<T>, "threads may share what they only read: use slice<const T>");
 
@@ -60,6 +64,9 @@ public:
   using value_type = std::remove_cv_t<T>;
   using size_type = std::size_t;
 };
+
+} // namespace types
+using types::disjoint_base;
 
 } // namespace detail
 
@@ -82,7 +89,7 @@ public:
   CXO_INLINE constexpr slice(slice<U> other) noexcept : data_(other.data()), size_(other.size()) {}
 
   CXO_INLINE constexpr std::size_t size() const noexcept { return size_; }
-  CXO_INLINE constexpr bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] CXO_INLINE constexpr bool empty() const noexcept { return size_ == 0; }
   CXO_INLINE constexpr T *data() const noexcept { return data_; }
   CXO_INLINE constexpr T *begin() const noexcept { return data_; }
   CXO_INLINE constexpr T *end() const noexcept { return data_ + size_; }
@@ -108,7 +115,7 @@ public:
 
   // The `count` elements from `offset` on. Faults, or on the host throws, unless all are within
   // this slice.
-  CXO_INLINE constexpr slice subslice(std::size_t offset, std::size_t count) const {
+  [[nodiscard]] CXO_INLINE constexpr slice subslice(std::size_t offset, std::size_t count) const {
     detail::check_part("subslice", offset, count, size_);
     return slice(data_ + offset, count);
   }
@@ -133,7 +140,7 @@ public:
   CXO_INLINE constexpr disjoint_slice(slice<T> whole) noexcept : whole_(whole) {}
 
   CXO_INLINE constexpr std::size_t size() const noexcept { return whole_.size(); }
-  CXO_INLINE constexpr bool empty() const noexcept { return whole_.empty(); }
+  [[nodiscard]] CXO_INLINE constexpr bool empty() const noexcept { return whole_.empty(); }
 
   // This thread's element, or null if the slice ends before it.
   CXO_INLINE T *get(const detail::linear_index auto &index) const noexcept {
@@ -168,7 +175,7 @@ public:
   CXO_INLINE constexpr disjoint_slice(slice<T> whole) noexcept : whole_(whole) {}
 
   CXO_INLINE constexpr std::size_t size() const noexcept { return whole_.size(); }
-  CXO_INLINE constexpr bool empty() const noexcept { return whole_.empty(); }
+  [[nodiscard]] CXO_INLINE constexpr bool empty() const noexcept { return whole_.empty(); }
   // Counts a short one at the end.
   CXO_INLINE constexpr std::size_t tile_count() const noexcept {
     return (size() + Size - 1) / Size;

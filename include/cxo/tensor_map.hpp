@@ -82,6 +82,8 @@ template <class Number, unsigned Rank> struct for_each_dimension {
   Number values[Rank];
 };
 
+namespace types {
+
 // What both kinds of map hold.
 template <class Box> class alignas(64) encoded_map {
 public:
@@ -110,6 +112,9 @@ private:
   std::uint64_t encoded_[16] = {};
   slice<element_type> elements_;
 };
+
+} // namespace types
+using types::encoded_map;
 
 } // namespace detail
 

@@ -27,6 +27,9 @@ bool isNamed(const NamedDecl *D, StringRef Name) {
   return D && D->getIdentifier() && D->getName() == Name;
 }
 
+/// The type of a configuration's shapes, which adds only constructors to `dim3`.
+bool isShape(const Expr &E) { return isNamed(E.getType()->getAsRecordDecl(), "launch_dim3"); }
+
 /// The kernel, or the closure's class. Null if it is no launch.
 const Decl *launchedBy(const FunctionDecl &Callee) {
   const TemplateArgumentList *Arguments = Callee.getTemplateSpecializationArgs();
@@ -135,6 +138,8 @@ private:
   static Guess partOf(const APValue &Whole, Path Within) {
     if (Within.empty())
       return Whole.isInt() ? Guess(Whole.getInt()) : std::nullopt;
+    if (Whole.isStruct() && Whole.getStructNumFields() == 0 && Whole.getStructNumBases() == 1)
+      return partOf(Whole.getStructBase(0), Within);
     if (!Whole.isStruct() || Within[0] >= Whole.getStructNumFields())
       return std::nullopt;
     return partOf(Whole.getStructField(Within[0]), Within.drop_front());
@@ -143,13 +148,18 @@ private:
   /// One step towards the sources of an expression that is not constant.
   Guess follow(const Expr &E, Path Within) {
     if (const auto *Cast = dyn_cast<CastExpr>(&E))
-      return Cast->path_empty() ? valueOf(Cast->getSubExpr(), Within) : std::nullopt;
+      return Cast->path_empty() || isShape(*Cast->getSubExpr())
+                 ? valueOf(Cast->getSubExpr(), Within)
+                 : std::nullopt;
     if (const auto *Full = dyn_cast<FullExpr>(&E))
       return valueOf(Full->getSubExpr(), Within);
     if (const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(&E))
       return valueOf(Temporary->getSubExpr(), Within);
     if (const auto *Name = dyn_cast<DeclRefExpr>(&E))
       return valueOf(sourceOf(*Name->getDecl()), Within);
+    if (const auto *Made = dyn_cast<CXXConstructExpr>(&E); Made && isShape(E) && Within.size() == 1)
+      return Made->getNumArgs() == 3 ? valueOf(Made->getArg(Within[0]), {})
+                                     : valueOf(Made->getArg(0), Within);
     if (const auto *Copy = dyn_cast<CXXConstructExpr>(&E))
       return Copy->getConstructor()->isCopyOrMoveConstructor() ? valueOf(Copy->getArg(0), Within)
                                                                : std::nullopt;
@@ -279,7 +289,11 @@ void LaunchReader::noteCall(const CallExpr &Call) {
 
 /// If it names a variable or a part of one, that use changes nothing.
 void LaunchReader::excuse(const Stmt *Use) {
-  while (isa_and_present<MemberExpr, ParenExpr>(Use))
+  const auto IsBaseOfShape = [](const Stmt *Part) {
+    const auto *Cast = dyn_cast_or_null<ImplicitCastExpr>(Part);
+    return Cast && !Cast->path_empty() && isShape(*Cast->getSubExpr());
+  };
+  while (isa_and_present<MemberExpr, ParenExpr>(Use) || IsBaseOfShape(Use))
     Use = *Use->child_begin();
   if (const auto *Name = dyn_cast_or_null<DeclRefExpr>(Use))
     --Changes[Name->getDecl()->getCanonicalDecl()];

@@ -8,8 +8,8 @@
 #include "ir/Unit.h"
 #include "pipeline/Kernels.h"
 #include "pipeline/Pipeline.h"
-#include "pipeline/Stage.h"
 #include "ptx/Ptx.h"
+#include "support/Path.h"
 #include "support/Timings.h"
 #include "toolchain/TileTools.h"
 #include "toolchain/Toolchain.h"
@@ -191,7 +191,7 @@ std::unique_ptr<Module> ImageBitcode::read(LLVMContext &Context) const {
 ImageBitcode makeImage(ImageSources &Sources, Observer *Watcher,
                        ArrayRef<std::string> LlvmArguments) {
   std::optional<cache::Key> Key;
-  if (!Watcher && cache::isOn() && !verifiesPasses()) {
+  if (!Watcher && cache::isOn() && environment("CXO_VERIFY").empty()) {
     const Stopwatch Clock;
     OpenFiles Files(Sources);
     const std::string Name = Files.own().IR->getSourceFileName();

@@ -25,8 +25,6 @@ StringRef nameOf(PassFunction Run) {
 
 bool isFollowed(const Observer *Watcher) { return Watcher != nullptr; }
 
-bool verifiesPasses() { return !is_contained({"", "0"}, environment("CXO_VERIFY")); }
-
 void verify(const Module &M, StringRef Culprit) {
   if (verifyModule(M, &errs()))
     reportFatalInternalError("'" + Culprit + "' left invalid IR");
@@ -37,7 +35,7 @@ Stage::Stage(Observer *Watcher, StringRef File, StringRef Name, StringRef Target
 
 bool Stage::run(Module &M, Unit &U, std::initializer_list<PassFunction> Passes) {
   const bool Compares = Watcher && Watcher->WantsPasses;
-  const bool Verifies = verifiesPasses();
+  const bool Verifies = !environment("CXO_VERIFY").empty();
   std::string Before;
   const auto Compare = [&](PassFunction Ran) {
     const Stopwatch Aside;

@@ -1,6 +1,6 @@
 // Wraps the work of each stage: times it, verifies its passes, and tells the observer.
 //
-// With CXO_VERIFY=1, LLVM's verifier runs after each pass.
+// With CXO_VERIFY set, LLVM's verifier runs after each pass.
 #pragma once
 
 #include "compile/Observer.h"
@@ -13,8 +13,6 @@ namespace cxo {
 
 /// Whether anyone is following the stages, which must then run one at a time.
 bool isFollowed(const Observer *Watcher);
-
-bool verifiesPasses();
 
 class Stage {
 public:

@@ -181,7 +181,7 @@ Expected<bool> cleanFolder(const TargetFolder &Folder, const Target *Chosen) {
   if (!Lock)
     return Lock.takeError();
   if (Error Failure =
-          Chosen ? Folder.cleanTarget(Chosen->Name, possibleProducts(*Chosen)) : Folder.cleanAll())
+          Chosen ? Folder.cleanTarget(Chosen->Name, Chosen->fileName()) : Folder.cleanAll())
     return Failure;
   return true;
 }

@@ -58,10 +58,6 @@ Words forC(Words Flags) {
   return Flags;
 }
 
-std::string productName(const Target &Own, const std::string &Emit) {
-  return Emit.empty() ? Own.fileName() : Own.Name + "." + (Emit == "llvm" ? "ll" : Emit);
-}
-
 class Planner {
 public:
   Planner(const Project &Opened, const BuildOptions &Options)
@@ -342,14 +338,9 @@ Words Step::compilerArguments() const {
 }
 
 std::string Plan::productOf(const Target &Own) const {
-  return joinPath(ProductFolder, productName(Own, Emit));
-}
-
-Words possibleProducts(const Target &Own) {
-  Words Names;
-  for (const char *Emit : {"", "llvm", "ptx", "cubin"})
-    Names.push_back(productName(Own, Emit));
-  return Names;
+  if (!Emit.empty())
+    return joinPath(ProductFolder, Own.Name + "." + (Emit == "llvm" ? "ll" : Emit));
+  return joinPath(ProductFolder, Own.fileName());
 }
 
 std::vector<const Step *> Plan::stepsFor(ArrayRef<const Target *> Goals) const {

@@ -65,9 +65,6 @@ struct Plan {
   std::vector<const Step *> stepsFor(llvm::ArrayRef<const Target *> Goals) const;
 };
 
-/// The names of the files that builds of `Own` make, with any options.
-std::vector<std::string> possibleProducts(const Target &Own);
-
 /// Plans every target of the project, and the libraries of its dependencies. Writes nothing.
 llvm::Expected<Plan> makePlan(const Project &Opened, const BuildOptions &Options);
 

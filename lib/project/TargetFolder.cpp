@@ -75,17 +75,16 @@ static Error removeProduct(const std::string &File) {
   return fileError("remove", File, errnoAsErrorCode());
 }
 
-Error TargetFolder::cleanTarget(StringRef Target, ArrayRef<std::string> FileNames) const {
+Error TargetFolder::cleanTarget(StringRef Target, StringRef FileName) const {
   Expected<std::vector<std::string>> Claims = readClaims();
   if (!Claims)
     return Claims.takeError();
   for (StringRef Profile : Profiles) {
     if (Error Failure = removeTree(objects(work(Profile), Target)))
       return Failure;
-    for (const std::string &Name : FileNames)
-      if (const std::string Product = joinPath(Profile, Name); std::erase(*Claims, Product))
-        if (Error Failure = removeProduct(joinPath(Path, Product)))
-          return Failure;
+    if (const std::string Product = joinPath(Profile, FileName); std::erase(*Claims, Product))
+      if (Error Failure = removeProduct(joinPath(Path, Product)))
+        return Failure;
   }
   return writeClaims(*Claims);
 }

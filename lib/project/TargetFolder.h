@@ -28,8 +28,8 @@ public:
   /// Lists these products as cxo's, before they are made. Fails if another's file is in the way.
   llvm::Error claim(llvm::StringRef Profile, llvm::ArrayRef<std::string> FileNames) const;
 
-  /// Removes one target's objects and products, in every profile.
-  llvm::Error cleanTarget(llvm::StringRef Target, llvm::ArrayRef<std::string> FileNames) const;
+  /// Removes one target's objects and product, in every profile.
+  llvm::Error cleanTarget(llvm::StringRef Target, llvm::StringRef FileName) const;
   /// Removes all that cxo made, and the folders that this leaves empty.
   llvm::Error cleanAll() const;
 

@@ -3,6 +3,7 @@
 // RUN: %run %t | FileCheck %s
 #include "Inputs/report.hpp"
 
+#include <optional>
 #include <utility>
 
 struct operands {
@@ -55,6 +56,18 @@ int main() {
     const cxo::slice<const int> view = b;
     cxo::launch(s, {}, [view](cxo::slice<int> out) { out[0] = view[1]; }, b);
   });
+
+  // A launch cannot see the slice in an optional, so the kernel must allow for an overlap.
+  const auto twice = [](std::optional<cxo::slice<int>> hidden, cxo::slice<const int> in,
+                        cxo::slice<int> out) {
+    out[0] = in[0];
+    (*hidden)[0] = 7;
+    (*hidden)[1] += 1;
+    out[0] += in[0];
+  };
+  cxo::launch(s, {}, twice, b, b.subslice(0, 1), b.subslice(1, 1));
+  // CHECK: in an optional: 7 13.
+  show("in an optional", s, b);
 
   const auto taken = std::move(b);
   // CHECK: moved: cannot launch kernel 'scale': the buffer for 'data' was moved from

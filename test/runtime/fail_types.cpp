@@ -2,6 +2,7 @@
 // RUN: clang++ -std=c++20 -I%src/include -fsyntax-only -ferror-limit=0 -Wno-attributes \
 // RUN:   -Xclang -verify -Xclang -verify-ignore-unexpected=note %s
 #include <cxo/cxo.hpp>
+#include <cxo/host_buffer.hpp>
 
 #include <vector>
 
@@ -68,6 +69,30 @@ void indices(cxo::disjoint_slice<int> line, cxo::disjoint_slice<int, cxo::linear
   const cxo::disjoint_slice<int> regrouped = tiles;
   // expected-error@+1 {{private constructor}}
   const cxo::strided_index forged(std::size_t{1});
+}
+
+cxo::slice<const int> careless(cxo::stream &s) {
+  using ints = cxo::buffer<int>;
+  // expected-warning@+1 {{will be destroyed at the end of the full-expression}}
+  const cxo::slice<int> whole = ints::zeroed(s, 2);
+  // expected-warning@+1 {{will be destroyed at the end of the full-expression}}
+  const auto part = ints::zeroed(s, 2).subslice(0, 1);
+  // expected-warning@+1 {{nodiscard}}
+  cxo::launch_config().for_elements(2);
+  const auto local = ints::zeroed(s, 2);
+  // expected-error@+1 {{no matching function}}
+  (void)cxo::pinned_buffer<int>::from_host({}, local.subslice(0, 1));
+  // expected-warning@+1 {{associated with local variable 'local' returned}}
+  return local;
+}
+
+// cxo::detail has functions of these names too, which must not be found.
+template <class T> int join(const T &, const char *const &);
+template <class T> int out(T &);
+template <class T> int owner_of(const T &);
+int own_functions(cxo::buffer<int> &buffer, cxo::disjoint_slice<int, cxo::planar<>> plane,
+                  cxo::device_global<int> &variable) {
+  return join(buffer, ", ") + out(plane) + owner_of(variable);
 }
 
 static_assert(!std::is_trivially_copyable_v<cxo::thread_index<cxo::linear>> &&

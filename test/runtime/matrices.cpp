@@ -65,5 +65,5 @@ int main() {
   // CHECK: width: the size of a matrix's slice is not a multiple of its width
   attempt("width", s, [&] { cxo::launch<row_sums>(s, {}, wide, sums); });
   // CHECK: part: column: index 3 is out of bounds for size 3
-  attempt("part", s, [&] { matrix_view(in, 2, 3).submatrix(0, 2, 1, 2); });
+  attempt("part", s, [&] { (void)matrix_view(in, 2, 3).submatrix(0, 2, 1, 2); });
 }

@@ -61,7 +61,7 @@ int main() {
   // CHECK: wrapping: kernel 'sum' faulted {{.*}} index 18446744073709551615 is out of bounds
   attempt("wrapping", s, [&] { cxo::launch<sum>(s, {}, c, 2, ~std::size_t{0}, b); });
   // CHECK: on the host: subslice: index 11 is out of bounds for size 10
-  attempt("on the host", s, [&] { c.subslice(11, 0); });
+  attempt("on the host", s, [&] { (void)c.subslice(11, 0); });
   auto unchecked = [](cxo::disjoint_slice<int> line,
                       cxo::disjoint_slice<int, cxo::planar<4>> plane) {
     line.unchecked(cxo::thread::index_1d()) = 7;

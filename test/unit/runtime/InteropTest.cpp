@@ -11,6 +11,7 @@
 #include <cxo/cuda_module.hpp>
 #include <cxo/dlpack.hpp>
 #include <cxo/host_buffer.hpp>
+#include <cxo/tensor.hpp>
 
 #include <complex>
 #include <cstring>
@@ -223,6 +224,14 @@ PROCESS_TEST(DlPack, ExportsOutliveTheBufferAndTheDefaultStreamsWork) {
   EXPECT_TRUE(fake::isAllocated(Memory));
   fake::runEverything();
   EXPECT_FALSE(fake::isAllocated(Memory));
+}
+
+PROCESS_TEST(DlPack, ExportsATensorInItsShape) {
+  stream S(device::cpu());
+  const dlpack_tensor<int> Same(device::cpu(), to_dlpack(tensor<int, 2>::uninitialized(S, {2, 3})));
+  EXPECT_THAT(Same.shape(), ElementsAre(2, 3));
+  // Its strides may be any.
+  static_assert(!detail::host_range<dlpack_tensor<int>, const int>);
 }
 
 PROCESS_TEST(DlPack, RoundTripsOnBothDevices) {

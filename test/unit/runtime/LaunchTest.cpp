@@ -1,6 +1,9 @@
 // What every device checks before a launch or a copy, and the variables that kernels use.
 #include "Support.h"
 
+#include "runtime/Backend.h"
+
+#include <bit>
 #include <limits>
 
 namespace cxo::test {
@@ -50,6 +53,16 @@ TEST_F(Launch, RefusesOverlapAndNothingElse) {
     }
   EXPECT_ERROR(invalid_launch, "no memory can hold",
                P.launch(S, {}, All, slice<int>(All.data(), std::size_t{1} << 62)));
+}
+
+TEST_F(Launch, TakesAShapeAsCudaWritesIt) {
+  const int Blocks = 5;
+  const launch_config Config = {Blocks, std::size_t{128}, 16};
+  EXPECT_EQ(Config.grid, dim3{5});
+  EXPECT_EQ(Config.block, dim3{128});
+  EXPECT_EQ(Config.shared_bytes, 16U);
+  EXPECT_ERROR(invalid_launch, "grid (4294967295, 1, 1) is too large", P.launch(S, {-Blocks}));
+  EXPECT_ERROR(invalid_launch, "(1, 4294967295, 1) is too large", P.launch(S, {{1, 1ULL << 32}}));
 }
 
 TEST_F(Launch, RefusesShapesBeyondTheLimits) {
@@ -111,6 +124,18 @@ TEST_F(Launch, RefusesWhatWasMovedFrom) {
 TEST_F(Launch, RefusesAnotherFormat) {
   P.Image.Version = abi::Version + 1;
   EXPECT_ERROR(unsupported, "link the program with the cxo that compiled it", P.launch(S));
+}
+
+TEST_F(Launch, RefusesTheHandlesOfAnotherRelease) {
+  // All that is known of another release's state is its first word.
+  const char *Release = "0.0.1";
+  void *State = static_cast<void *>(&Release);
+  constexpr const char *Why = "was made by cxo 0.0.1, and this code was linked with cxo";
+  EXPECT_ERROR(invalid_argument, Why, P.launch(*reinterpret_cast<stream *>(&State)));
+  EXPECT_ERROR(invalid_argument, Why, S.wait(*reinterpret_cast<event *>(&State)));
+  EXPECT_ERROR(invalid_argument, Why, stream(std::bit_cast<device>(State)));
+  EXPECT_ERROR(invalid_argument, Why,
+               detail::fill_zero(S, {State, static_cast<detail::device_state *>(State)}, 1));
 }
 
 TEST_F(Launch, CopiesNeedEqualSizes) {

@@ -216,8 +216,10 @@ PROCESS_TEST(Leftovers, AreFreedOnlyOnceTheGpusAreIdle) {
   const int *ManagedMemory = Managed.data();
   growable_buffer<int> Growable(device(), 1);
   Growable.resize(1);
-  const char *PinnedMemory = pinned_buffer<char>::uninitialized(device(), Large).data();
-  auto Pinned = pinned_buffer<char>::uninitialized(device(), Large - 1);
+  auto Pinned = pinned_buffer<char>::uninitialized(device(), Large);
+  const char *PinnedMemory = Pinned.data();
+  Pinned = {};
+  Pinned = pinned_buffer<char>::uninitialized(device(), Large - 1);
   EXPECT_EQ(Pinned.data(), PinnedMemory);
 
   // The work that they must outlive ends, and later work does not.
