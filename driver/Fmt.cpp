@@ -62,9 +62,6 @@ private:
       return Error::success();
     }
     Expected<Project> Opened = openProject(What);
-    if (!Opened && sys::fs::is_directory(What) && !nameExists(joinPath(What, ManifestName)))
-      return usageError(toString(Opened.takeError()) + "\nhelp: name the files, as in 'cxo fmt " +
-                        joinPath(What, "*.cpp") + "'");
     if (!Opened)
       return Opened.takeError();
     if (!Opened->InPlace && !Check)

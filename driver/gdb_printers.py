@@ -23,7 +23,7 @@ class Elements:
         return "array"
 
 
-def elements_of(value: gdb.Value) -> Elements | None:
+def printer_for(value: gdb.Value) -> Elements | None:
     if value.type.code == gdb.TYPE_CODE_REF:
         value = value.referenced_value()
     kind = value.type.strip_typedefs().unqualified()
@@ -37,14 +37,6 @@ def elements_of(value: gdb.Value) -> Elements | None:
         first = value["storage_"].address.cast(element.pointer())
         return Elements("shared_array", first, value["storage_"].type.sizeof // element.sizeof)
     return None
-
-
-def printer_for(value: gdb.Value) -> Elements | None:
-    try:
-        return elements_of(value)
-    except gdb.error:
-        # It is optimised out or unreadable, which gdb says best itself.
-        return None
 
 
 gdb.pretty_printers.append(printer_for)
