@@ -1,6 +1,6 @@
 // Rewrites the code that `llc` or `ptxas` would get wrong or abort on.
 #include "ir/Checks.h"
-#include "ir/LlvmPasses.h"
+#include "ir/Reducible.h"
 #include "ir/Rewrite.h"
 #include "optimize/Repairs.h"
 
@@ -39,7 +39,7 @@ bool hasLoopWithTwoEntries(Function &F) {
 /// `ptxas` can turn a loop that is entered in its middle into one that never ends.
 void giveLoopsOneEntry(Module &M, const Unit &U) {
   if (any_of(M, hasLoopWithTwoEntries))
-    runLlvmPasses(M, U, "function(lower-switch,fix-irreducible)");
+    makeReducible(M, U);
 }
 
 /// `llc` converts a bool to floating point through an integer 0 or 1. `ptxas` 13.0 can drop that

@@ -29,3 +29,23 @@ middle:
 done:
   ret void
 }
+
+; A block in the loop branches to both entries, and both edges keep their values.
+; CHECK-LABEL: @both_entries(
+; CHECK-DAG: [ 20, %
+; CHECK-DAG: [ 40, %
+define i32 @both_entries(i1 %c, i1 %side, i1 %again) {
+entry:
+  br i1 %c, label %first, label %second
+first:
+  %x = phi i32 [ 1, %entry ], [ 20, %both ], [ 7, %second ]
+  br i1 %again, label %both, label %done
+second:
+  %y = phi i32 [ 3, %entry ], [ 40, %both ]
+  br i1 %again, label %first, label %done
+both:
+  br i1 %side, label %first, label %second
+done:
+  %result = phi i32 [ %x, %first ], [ %y, %second ]
+  ret i32 %result
+}
