@@ -1,5 +1,5 @@
 // Tile IR reaches memory only through its own operations, and may reorder any two that no token
-// links. This turns loads, stores and `printf` into such operations, and then links each access to
+// links. This turns loads and stores into such operations, and then links each access to
 // the earlier ones that it may depend on. Arguments that a launch keeps apart have separate chains.
 //
 //   store(c); load(c); load(a)   =>   t = store(c); load(c, after t); load(a)
@@ -27,6 +27,25 @@ bool isDeviceMemory(const Value *Address) {
   });
 }
 
+void split(Instruction &Access, unsigned Bytes, Align Part) {
+  IRBuilder<> B(&Access);
+  // In a word, so that no arithmetic of an odd width is left.
+  Value *Word =
+      isa<LoadInst>(Access) ? B.getInt64(0) : B.CreateZExt(Access.getOperand(0), B.getInt64Ty());
+  Type *Each = B.getIntNTy(8 * Part.value());
+  const Align Known = std::min(Part, getLoadStoreAlignment(&Access));
+  for (std::uint64_t At = 0; At < Bytes; At += Part.value()) {
+    Value *Address = B.CreateConstGEP1_64(B.getInt8Ty(), getLoadStorePointerOperand(&Access), At);
+    if (isa<StoreInst>(Access)) {
+      B.CreateAlignedStore(B.CreateTrunc(B.CreateLShr(Word, 8 * At), Each), Address, Known);
+      continue;
+    }
+    Value *Loaded = B.CreateZExt(B.CreateAlignedLoad(Each, Address, Known), B.getInt64Ty());
+    Word = B.CreateOr(B.CreateShl(Loaded, 8 * At), Word);
+  }
+  replaceAndErase(Access, isa<LoadInst>(Access) ? B.CreateTrunc(Word, Access.getType()) : nullptr);
+}
+
 void lowerAccess(Instruction &I) {
   IRBuilder<> B(&I);
   Type *Moved = getLoadStoreType(&I);
@@ -44,27 +63,6 @@ void lowerAccess(Instruction &I) {
   emitScalarAccess(B, Op::scatter, {}, nullptr, Address,
                    B.CreateBitOrPointerCast(I.getOperand(0), Plain));
   I.eraseFromParent();
-}
-
-/// Its format is a constant, and its arguments are in a struct.
-void lowerPrintf(CallBase &Call) {
-  IRBuilder<> B(&Call);
-  SmallVector<Value *> Args = {B.getInt32(to_underlying(Op::print)), B.getInt64(0),
-                               B.getInt64(/*has a format*/ 1), B.getInt64(0),
-                               Call.getArgOperand(0)};
-  if (auto *Packed = dyn_cast<AllocaInst>(Call.getArgOperand(1))) {
-    auto *Fields = dyn_cast<StructType>(Packed->getAllocatedType());
-    if (!Fields)
-      return;
-    for (const auto [Index, Field] : enumerate(Fields->elements()))
-      Args.push_back(B.CreateLoad(Field, B.CreateStructGEP(Fields, Packed, Index)));
-  } else if (!isa<ConstantPointerNull>(Call.getArgOperand(1))) {
-    return;
-  }
-  auto *Signature =
-      FunctionType::get(B.getInt64Ty(), {B.getInt32Ty(), B.getInt64Ty(), B.getInt64Ty()}, true);
-  B.CreateCall(Call.getModule()->getOrInsertFunction(AccessName, Signature), Args);
-  replaceAndErase(Call, B.getInt32(0));
 }
 
 int chainOf(const Primitive &Access, const KernelInfo &Info) {
@@ -107,10 +105,17 @@ void link(const Primitive &Access, const Chain &Tokens) {
 
 } // namespace
 
-void lowerPrintfCalls(Module &M) {
-  for (const StringRef Name : {"__cxo_printf", "__cxo_cuda_vprintf"})
-    for (CallBase *Call : callsOf(M, Name))
-      lowerPrintf(*Call);
+void splitWideAccesses(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!isa<LoadInst, StoreInst>(I) || I.isAtomic() || I.isVolatile() ||
+        !getLoadStoreType(&I)->isIntegerTy())
+      continue;
+    const unsigned Bytes = getLoadStoreType(&I)->getIntegerBitWidth() / 8;
+    const bool Far = isDeviceMemory(getLoadStorePointerOperand(&I));
+    const Align Part = commonAlignment(Far ? getLoadStoreAlignment(&I) : Align(8), Bytes);
+    if (Part.value() < Bytes && Bytes <= 8 && getLoadStoreType(&I)->isIntegerTy(8 * Bytes))
+      split(I, Bytes, Part);
+  }
 }
 
 void lowerScalarAccesses(Function &Entry) {

@@ -1,6 +1,7 @@
 // Tile IR's own assertion stops the GPU, and a way out of a loop keeps it from being pipelined. So
 // a bad tile index becomes a good one and is remembered, and the block reports its first fault when
-// it ends, in the record that SIMT kernels use. A loop's indices are tested before it.
+// it ends, in the record that SIMT kernels use. A counted loop's indices are tested before it, and
+// a loop with no bound ends after a fault, since it may be searching for what is not there.
 //
 //   for (k < n) load(a, check(k, count));
 //   =>  bad = n > count; for (k < (bad ? 0 : n)) load(a, k); ...; if (bad) report();
@@ -8,8 +9,10 @@
 #include "ir/Source.h"
 #include "tile/Steps.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -55,8 +58,11 @@ void hoistCheck(CallBase &Check, const Loop &L, std::vector<WeakVH> &Checks) {
     return replaceAndErase(Check, CheckAhead(Index));
 
   Value *Span = B.CreateSub(B.CreateSub(Counted.End, B.getInt32(1)), Counted.First);
-  if (Counted.Step != B.getInt32(1))
-    Span = B.CreateSub(Span, B.CreateURem(Span, Counted.Step));
+  Value *Step = Counted.Step;
+  if (!Counted.Advances)
+    Step = B.CreateBinaryIntrinsic(Intrinsic::smax, Step, B.getInt32(1));
+  if (Step != B.getInt32(1))
+    Span = B.CreateSub(Span, B.CreateURem(Span, Step));
   Value *First = B.CreateAdd(Counted.First, Offset);
   // If the sum wraps around, the counter passes a negative index on its way.
   Value *Last = B.CreateSelect(B.CreateIsNeg(Span), Count, B.CreateAdd(First, Span));
@@ -85,6 +91,35 @@ std::vector<WeakVH> hoistChecks(Function &F) {
   }
   erase(Checks, nullptr);
   return Checks;
+}
+
+/// Whether every step of `L` compares a counter with a bound, whatever else may end it.
+bool hasBound(const Loop &L, const DominatorTree &Dominators) {
+  using namespace PatternMatch;
+  const auto IsCounter = [&](const Value *V) {
+    const auto *Phi = dyn_cast<PHINode>(V);
+    return Phi && Phi->getParent() == L.getHeader() &&
+           match(Phi->getIncomingValueForBlock(L.getLoopLatch()),
+                 m_Add(m_Specific(Phi), m_ConstantInt()));
+  };
+  return countedLoop(L) || any_of(L.blocks(), [&](const BasicBlock *Block) {
+           const auto *Test = dyn_cast<ICmpInst>(Block->getTerminator()->getOperand(0));
+           return L.isLoopExiting(Block) && Dominators.dominates(Block, L.getLoopLatch()) && Test &&
+                  Test->isRelational() && any_of(Test->operand_values(), IsCounter);
+         });
+}
+
+/// The headers of the loops that have no bound, and that hold any of `Checks`.
+SetVector<BasicBlock *> searchesWith(ArrayRef<WeakVH> Checks, Function &F) {
+  const DominatorTree Dominators(F);
+  const LoopInfo Loops(Dominators);
+  SetVector<BasicBlock *> Headers;
+  for (Value *Check : Checks)
+    for (const Loop *L = Loops.getLoopFor(cast<CallBase>(Check)->getParent()); L;
+         L = L->getParentLoop())
+      if (!hasBound(*L, Dominators))
+        Headers.insert(L->getHeader());
+  return Headers;
 }
 
 Value *hidden(IRBuilderBase &B, StringRef Name, Type *Result) {
@@ -131,6 +166,12 @@ public:
     BasicBlock *Block = Fault.getParent();
     changeToUnreachable(&Fault);
     ReplaceInstWithInst(Block->getTerminator(), BranchInst::Create(End));
+  }
+
+  void leaveAfterFault(BasicBlock &Block) {
+    B.SetInsertPoint(Block.getFirstInsertionPt());
+    continueIf(B.CreateIsNotNull(recall(0)));
+    ReplaceInstWithInst(&*B.GetInsertPoint(), BranchInst::Create(End));
   }
 
   void finish() {
@@ -232,11 +273,14 @@ bool reportFaults(Function &Entry, Unit &U) {
   const std::vector<WeakVH> Checks = hoistChecks(Entry);
   const bool CanFault = !Checks.empty() || !Faults.empty();
   if (CanFault) {
+    const SetVector<BasicBlock *> Searches = searchesWith(Checks, Entry);
     Reporter Report(Entry, U);
     for (Value *Check : Checks)
       Report.lowerCheck(*cast<CallBase>(Check));
     for (CallBase *Fault : Faults)
       Report.lowerFault(*Fault);
+    for (BasicBlock *Header : Searches)
+      Report.leaveAfterFault(*Header);
     Report.finish();
   }
   skipAfterFault(Entry);

@@ -5,6 +5,7 @@
 //   tile t[2]; for (i < 2) t[i] = load(a, i);   =>   %t0 = load(a, 0); %t1 = load(a, 1)
 #include "ir/LlvmPasses.h"
 #include "ir/Marks.h"
+#include "ir/Reducible.h"
 #include "ir/Rewrite.h"
 #include "tile/Steps.h"
 
@@ -172,8 +173,10 @@ void flatten(Module &M, Unit &U) {
         continue;
       dropUnreadSlots(F);
       // An index that unrolling would make constant is better left to that.
-      if (!Unrolls)
+      if (!Unrolls) {
         resolveLocalAddresses(F);
+        runLlvmPasses(F, U, "adce");
+      }
       markLoopsToUnroll(F);
     }
     const unsigned Before = M.getInstructionCount();
@@ -184,6 +187,8 @@ void flatten(Module &M, Unit &U) {
   }
   // The host's ABI makes vectors of small structs.
   runLlvmPasses(M, U, "function(scalarizer<load-store>,instsimplify)");
+  for (Function &F : M)
+    splitWideAccesses(F);
   gatherPieces(M, /*Pinned=*/true);
   runLlvmPasses(
       M, U,
@@ -191,8 +196,9 @@ void flatten(Module &M, Unit &U) {
       "simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce");
 
   gatherPieces(M, /*Pinned=*/false);
-  runLlvmPasses(M, U,
-                "function(early-cse,dce,mergereturn,lower-switch,fix-irreducible,loop-simplify)");
+  runLlvmPasses(M, U, "function(early-cse,dce,mergereturn)");
+  makeReducible(M, U);
+  runLlvmPasses(M, U, "function(loop-simplify)");
 }
 
 } // namespace cxo::tile

@@ -104,6 +104,23 @@ void expandChecked(IRBuilderBase &B, BinaryOpIntrinsic &Call) {
     Call.eraseFromParent();
 }
 
+/// LLVM may merge the results of checked arithmetic, which are pairs. This merges their parts.
+void splitMergedPairs(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Part = dyn_cast<ExtractValueInst>(&I);
+    auto *Pair = Part ? dyn_cast<PHINode>(Part->getAggregateOperand()) : nullptr;
+    if (!Pair)
+      continue;
+    PHINode *Merged = IRBuilder<>(Pair).CreatePHI(Part->getType(), Pair->getNumIncomingValues());
+    for (auto [Each, From] : zip(Pair->incoming_values(), Pair->blocks()))
+      Merged->addIncoming(
+          IRBuilder<>(From->getTerminator()).CreateExtractValue(Each, Part->getIndices()), From);
+    replaceAndErase(*Part, Merged);
+    if (Pair->use_empty())
+      Pair->eraseFromParent();
+  }
+}
+
 /// Null if `Call` is to stay.
 Value *expand(IRBuilderBase &B, IntrinsicInst &Call) {
   const auto Arg = [&](unsigned Index) { return Call.getArgOperand(Index); };
@@ -135,6 +152,7 @@ Value *expand(IRBuilderBase &B, IntrinsicInst &Call) {
 } // namespace
 
 void expandIntrinsics(Function &F) {
+  splitMergedPairs(F);
   IntrinsicLowering Bits(F.getDataLayout());
   SmallVector<IntrinsicInst *> Calls;
   for (Instruction &I : instructions(F))

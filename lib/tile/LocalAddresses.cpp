@@ -5,6 +5,8 @@
 #include "ir/Rewrite.h"
 #include "tile/Steps.h"
 
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/UniqueVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 
@@ -31,7 +33,8 @@ std::uint64_t sizeOf(const Value &Object, const DataLayout &Layout) {
              : 0;
 }
 
-std::optional<Choice> chooseIndex(IRBuilderBase &B, GetElementPtrInst &Step) {
+/// With `PastEnd`, the place after the last element is among the options.
+std::optional<Choice> chooseIndex(IRBuilderBase &B, GetElementPtrInst &Step, bool PastEnd) {
   const DataLayout &Layout = Step.getDataLayout();
   for (auto At = gep_type_begin(Step); At != gep_type_end(Step); ++At) {
     Value *Index = At.getOperand();
@@ -52,7 +55,7 @@ std::optional<Choice> chooseIndex(IRBuilderBase &B, GetElementPtrInst &Step) {
     if (Count == 0 || Count > MostChoices || sizeOf(*Base, Layout) == 0)
       return std::nullopt;
     Choice Found{&Step, B.CreateSub(Index, ConstantInt::getSigned(Index->getType(), First)), {}};
-    for (std::int64_t Each = 0; std::cmp_less(Each, Count); ++Each) {
+    for (std::int64_t Each = 0; std::cmp_less(Each, Count + PastEnd); ++Each) {
       Found.Options.push_back(B.Insert(Step.clone()));
       cast<User>(Found.Options.back())
           ->replaceUsesOfWith(Index, ConstantInt::getSigned(Index->getType(), First + Each));
@@ -62,45 +65,109 @@ std::optional<Choice> chooseIndex(IRBuilderBase &B, GetElementPtrInst &Step) {
   return std::nullopt;
 }
 
-std::optional<Choice> choosePredecessor(IRBuilderBase &B, PHINode &Phi) {
-  const DataLayout &Layout = Phi.getDataLayout();
-  Choice Found{&Phi, nullptr, {}};
-  for (Value *Incoming : Phi.incoming_values()) {
-    std::int64_t Offset = 0;
-    Value *Base = GetPointerBaseWithConstantOffset(Incoming, Offset, Layout);
-    if (sizeOf(*Base, Layout) == 0)
-      return std::nullopt;
-    Found.Options.push_back(B.CreateConstGEP1_64(B.getInt8Ty(), Base, Offset));
-  }
-  PHINode *Number = IRBuilder<>(&Phi).CreatePHI(B.getInt32Ty(), Phi.getNumIncomingValues());
-  for (BasicBlock *From : Phi.blocks())
-    Number->addIncoming(B.getInt32(Phi.getBasicBlockIndex(From)), From);
-  Found.Selector = Number;
-  return Found;
-}
-
-/// The choice that is nearest to the variable itself.
-std::optional<Choice> choiceIn(IRBuilderBase &B, Value &Address) {
-  if (auto *Step = dyn_cast<GetElementPtrInst>(&Address)) {
-    std::optional<Choice> Earlier = choiceIn(B, *Step->getPointerOperand());
-    return Earlier ? Earlier : chooseIndex(B, *Step);
-  }
-  if (auto *Phi = dyn_cast<PHINode>(&Address))
-    return choosePredecessor(B, *Phi);
-  auto *Select = dyn_cast<SelectInst>(&Address);
-  SmallVector<const Value *> Objects;
-  getUnderlyingObjects(&Address, Objects);
-  if (!Select || none_of(Objects, IsaPred<AllocaInst, GlobalVariable>))
-    return std::nullopt;
-  return Choice{Select, Select->getCondition(), {Select->getFalseValue(), Select->getTrueValue()}};
-}
-
 Value *substitute(IRBuilderBase &B, Value *Address, Value *Old, Value *New) {
   if (Address == Old)
     return New;
   Instruction *Step = cast<Instruction>(Address)->clone();
   Step->setOperand(0, substitute(B, Step->getOperand(0), Old, New));
   return B.Insert(Step);
+}
+
+std::optional<Choice> choiceIn(IRBuilderBase &B, Value &Address, bool PastEnd);
+
+/// Variables, and offsets in them.
+using Places = UniqueVector<std::pair<Value *, std::int64_t>>;
+
+/// Computes where `Address` is among `Known`, which grows. Null unless it is in one variable.
+Value *numberOf(IRBuilderBase &B, Value &Address, bool PastEnd, Places &Known) {
+  const DataLayout &Layout = B.GetInsertBlock()->getDataLayout();
+  std::int64_t Offset = 0;
+  Value *Base = GetPointerBaseWithConstantOffset(&Address, Offset, Layout);
+  if (sizeOf(*Base, Layout) != 0)
+    return B.getInt32(Known.insert({Base, Offset}) - 1);
+  if (sizeOf(*getUnderlyingObject(Base), Layout) == 0)
+    return nullptr;
+  const std::optional<Choice> Among = choiceIn(B, Address, PastEnd);
+  if (!Among)
+    return nullptr;
+  Value *Result = nullptr;
+  for (const auto [Index, Option] : enumerate(Among->Options)) {
+    Value *Number = numberOf(B, *substitute(B, &Address, Among->Varying, Option), PastEnd, Known);
+    if (!Number)
+      return nullptr;
+    Value *Chosen =
+        B.CreateICmpEQ(Among->Selector, ConstantInt::get(Among->Selector->getType(), Index));
+    Result = Result ? B.CreateSelect(Chosen, Number, Result) : Number;
+  }
+  return Result;
+}
+
+/// The operands that a phi or a select may give.
+User::op_range alternativesOf(Instruction &Merge) {
+  return drop_begin(Merge.operands(), isa<SelectInst>(Merge));
+}
+
+/// Follows phis and selects back to variables, and copies them to carry the numbers of places.
+std::optional<Choice> chooseOrigin(IRBuilderBase &B, PHINode &Phi, bool PastEnd) {
+  Places Known;
+  DenseMap<Value *, Value *> Numbers;
+  SetVector<Instruction *> Merges;
+  Merges.insert(&Phi);
+  for (std::size_t Next = 0; Next < Merges.size(); ++Next)
+    for (Value *Origin : alternativesOf(*Merges[Next])) {
+      if (isa<PHINode, SelectInst>(Origin)) {
+        Merges.insert(cast<Instruction>(Origin));
+        continue;
+      }
+      // No access may use one of these.
+      if (isa<UndefValue, ConstantPointerNull>(Origin)) {
+        Numbers[Origin] = B.getInt32(0);
+        continue;
+      }
+      IRBuilder<> Ahead(isa<Instruction>(Origin) ? cast<Instruction>(Origin) : &Phi);
+      Numbers[Origin] = numberOf(Ahead, *Origin, PastEnd, Known);
+      if (!Numbers[Origin])
+        return std::nullopt;
+    }
+  if (Known.empty())
+    return std::nullopt;
+
+  for (Instruction *Merge : Merges) {
+    Instruction *Copy = IRBuilder<>(Merge).Insert(Merge->clone());
+    Copy->mutateType(B.getInt32Ty());
+    Numbers[Merge] = Copy;
+  }
+  for (Instruction *Merge : Merges)
+    for (Use &Origin : alternativesOf(*cast<Instruction>(Numbers[Merge])))
+      Origin.set(Numbers[Origin]);
+  Choice Found{&Phi, Numbers[&Phi], {}};
+  for (const auto &[Base, Offset] : Known)
+    Found.Options.push_back(B.CreateConstGEP1_64(B.getInt8Ty(), Base, Offset));
+  return Found;
+}
+
+/// An index into an array's type cannot be negative, but one that is added to a pointer can.
+bool mayStepBack(const GetElementPtrInst &Step) {
+  const auto *Fixed = dyn_cast<ConstantInt>(Step.getOperand(1));
+  return !Fixed || Fixed->isNegative();
+}
+
+/// The choice that is nearest to the variable itself. With `PastEnd`, a later step may go back, so
+/// `Address` may be the end of an array.
+std::optional<Choice> choiceIn(IRBuilderBase &B, Value &Address, bool PastEnd) {
+  if (auto *Step = dyn_cast<GetElementPtrInst>(&Address)) {
+    std::optional<Choice> Earlier =
+        choiceIn(B, *Step->getPointerOperand(), PastEnd || mayStepBack(*Step));
+    return Earlier ? Earlier : chooseIndex(B, *Step, PastEnd);
+  }
+  if (auto *Phi = dyn_cast<PHINode>(&Address))
+    return chooseOrigin(B, *Phi, PastEnd);
+  auto *Select = dyn_cast<SelectInst>(&Address);
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(&Address, Objects);
+  if (!Select || none_of(Objects, IsaPred<AllocaInst, GlobalVariable>))
+    return std::nullopt;
+  return Choice{Select, Select->getCondition(), {Select->getFalseValue(), Select->getTrueValue()}};
 }
 
 void expand(Use &Address, const Choice &Among, SmallVectorImpl<Instruction *> &Copies) {
@@ -139,7 +206,7 @@ void resolveLocalAddresses(Function &F) {
     IRBuilder<> B(&Access);
     for (Use &Operand : drop_begin(Access.operands(), isa<StoreInst>(Access)))
       if (Operand->getType()->isPointerTy())
-        if (const std::optional<Choice> Among = choiceIn(B, *Operand)) {
+        if (const std::optional<Choice> Among = choiceIn(B, *Operand, /*PastEnd=*/false)) {
           expand(Operand, *Among, Accesses);
           break;
         }

@@ -6,6 +6,7 @@
 #include "tile/Steps.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 
 using namespace llvm;
@@ -40,10 +41,16 @@ std::optional<Candidate> candidateIn(const Loop &L) {
     CmpInst::Predicate Relation = Stays ? Test->getPredicate() : Test->getInversePredicate();
     if (Side == 1)
       Relation = CmpInst::getSwappedPredicate(Relation);
-    return Candidate{{Counter, Test, Counter->getIncomingValueForBlock(L.getLoopPreheader()),
-                      Test->getOperand(1 - Side), Next->getOperand(Next->getOperand(0) == Counter),
-                      CmpInst::isSigned(Relation), Branch->getSuccessor(!Stays),
-                      Branch->getSuccessor(Stays)},
+    Value *Step = Next->getOperand(Next->getOperand(0) == Counter);
+    return Candidate{{.Counter = Counter,
+                      .Test = Test,
+                      .First = Counter->getIncomingValueForBlock(L.getLoopPreheader()),
+                      .End = Test->getOperand(1 - Side),
+                      .Step = Step,
+                      .Signed = CmpInst::isSigned(Relation),
+                      .Advances = isKnownPositive(Step, Header->getDataLayout()),
+                      .Body = Branch->getSuccessor(!Stays),
+                      .Exit = Branch->getSuccessor(Stays)},
                      Relation,
                      Next};
   }
@@ -76,19 +83,34 @@ void normalize(const Loop &L) {
     Found.Test->eraseFromParent();
 }
 
+/// Divides by 1 where the result would be undefined.
+void guardDivision(Instruction &Division) {
+  IRBuilder<> B(&Division);
+  Value *Divisor = Division.getOperand(1), *Undefined = B.CreateIsNull(Divisor);
+  if (Division.getOpcode() == Instruction::SDiv || Division.getOpcode() == Instruction::SRem) {
+    Value *Least = B.getInt(APInt::getSignedMinValue(Divisor->getType()->getScalarSizeInBits()));
+    Undefined = B.CreateOr(Undefined, B.CreateAnd(B.CreateICmpEQ(Division.getOperand(0), Least),
+                                                  B.CreateIsNull(B.CreateNot(Divisor))));
+  }
+  Division.setOperand(1,
+                      B.CreateSelect(Undefined, ConstantInt::get(Divisor->getType(), 1), Divisor));
+}
+
 } // namespace
 
 bool hoistScalar(Value &V, const Loop &L) {
   auto *I = dyn_cast<Instruction>(&V);
   if (!I || !L.contains(I))
     return true;
-  // On a GPU, a division by zero does no harm.
   const bool Pure = isa<BinaryOperator, CastInst, CmpInst, SelectInst, FreezeInst>(I) ||
                     (isa<IntrinsicInst>(I) && !I->mayReadOrWriteMemory()) ||
                     calleeName(*I).starts_with(RegisterPrefix);
   if (!Pure || !all_of(I->operand_values(), [&](Value *Each) { return hoistScalar(*Each, L); }))
     return false;
+  const bool AlwaysRuns = I->getParent() == L.getHeader();
   I->moveBefore(L.getLoopPreheader()->getTerminator()->getIterator());
+  if (!AlwaysRuns && I->isIntDivRem() && !isSafeToSpeculativelyExecute(I))
+    guardDivision(*I);
   return true;
 }
 
@@ -104,15 +126,16 @@ std::optional<CountedLoop> countedLoop(const Loop &L) {
   if (!Loop || !L.isLoopInvariant(Loop->Found.End) || !L.isLoopInvariant(Loop->Found.Step) ||
       Loop->Found.Counter->getType()->getScalarSizeInBits() < 32)
     return std::nullopt;
-  // The step must be positive, and must not carry the counter around.
-  const auto *Step = dyn_cast<ConstantInt>(Loop->Found.Step);
-  const bool Ends = Step && Step->isOne() ? true
-                    : Loop->Found.Signed  ? Loop->Next->hasNoSignedWrap()
-                                          : Loop->Next->hasNoUnsignedWrap();
-  if (!Ends || (Step && !Step->getValue().isStrictlyPositive()) ||
+  // The step must be positive if the loop is entered, and must not carry the counter around. A
+  // signed counter that went down would overflow.
+  const CountedLoop &Found = Loop->Found;
+  const auto *Step = dyn_cast<ConstantInt>(Found.Step);
+  const bool Ends = Found.Signed ? Loop->Next->hasNoSignedWrap() && (Found.Advances || !Step)
+                                 : Loop->Next->hasNoUnsignedWrap() && Found.Advances;
+  if (!(Ends || (Step && Step->isOne())) ||
       !is_contained({CmpInst::ICMP_SLT, CmpInst::ICMP_ULT}, Loop->Relation))
     return std::nullopt;
-  return Loop->Found;
+  return Found;
 }
 
 } // namespace cxo::tile

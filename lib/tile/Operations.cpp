@@ -205,11 +205,13 @@ Term Translator::fold(const Primitive &Call, unsigned Axis) {
     Fixed.number(Call.Which == Op::reverse_scan, Call.Which == Op::scan ? "" : "reverse");
   Fixed.number(/*identities*/ 1);
   if (const auto *Integer = dyn_cast<ConstantInt>(Call[1])) {
+    const std::uint64_t Bits = Integer->getValue().getLoBits(bitsOf(Call.Element)).getZExtValue();
     Fixed.number(code::IntegerTag).number(B.P.scalarType(Call.Element));
-    Fixed.number(Integer->getZExtValue() & maskTrailingOnes<std::uint64_t>(bitsOf(Call.Element)));
+    Fixed.number(Bits, "identity=" + Twine(Bits));
   } else if (const auto *Real = dyn_cast<ConstantFP>(Call[1])) {
     const double Identity = Real->getValueAPF().convertToDouble();
     Fixed.number(code::FloatTag).number(B.P.scalarType(Call.Element));
+    Fixed.note("identity=" + std::to_string(Identity));
     Fixed.signedNumber(Call.Element == Kind::f64
                            ? bit_cast<std::int64_t>(Identity)
                            : bit_cast<std::uint32_t>(static_cast<float>(Identity)));

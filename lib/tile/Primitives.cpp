@@ -7,7 +7,6 @@
 using namespace llvm;
 
 namespace cxo::tile {
-namespace {
 
 CallInst *emitPrimitive(IRBuilderBase &B, const Twine &Name, Type *Result, Op Which, Kind Element,
                         std::uint64_t Detail, ArrayRef<Value *> Operands) {
@@ -19,8 +18,6 @@ CallInst *emitPrimitive(IRBuilderBase &B, const Twine &Name, Type *Result, Op Wh
   return B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(Name.str(), Signature),
                       Args);
 }
-
-} // namespace
 
 std::optional<std::uint64_t> Primitive::detail() const {
   const auto *Fixed = dyn_cast<ConstantInt>(Call->getArgOperand(2));
@@ -69,8 +66,8 @@ CallInst *emitScalarAccess(IRBuilderBase &B, Op Which, AccessDetail Detail, Valu
   SmallVector<Value *> Operands = {Token ? Token : B.getInt64(0), Address, B.getInt64(0),
                                    Mask ? Mask : B.getTrue()};
   append_range(Operands, Values);
-  return emitPrimitive(B, AccessName + "." + Twine(to_underlying(Element)), Result, Which, Element,
-                       std::bit_cast<std::uint64_t>(Detail), Operands);
+  return emitPrimitive(B, AccessName + "." + Twine(unsigned{to_underlying(Element)}), Result, Which,
+                       Element, std::bit_cast<std::uint64_t>(Detail), Operands);
 }
 
 std::optional<Piece> pieceAt(const Value &V) {

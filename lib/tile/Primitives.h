@@ -15,6 +15,8 @@ using AccessDetail = detail::tiling::access_detail;
 inline constexpr llvm::StringLiteral PureName = "__cxo_tile", AccessName = "__cxo_tile_access",
                                      IndexName = "__cxo_tile_index",
                                      StorageName = "__cxo_tile_storage";
+/// Stands for output that Tile IR cannot format.
+inline constexpr llvm::StringLiteral UnprintableName = "__cxo_tile_unprintable";
 /// The hidden arguments of an entry: see `abi::TileCode`.
 inline constexpr llvm::StringLiteral StateName = "__cxo_tile_state", TagName = "__cxo_tile_tag",
                                      NumberName = "__cxo_tile_launch";
@@ -45,6 +47,11 @@ std::optional<Primitive> primitiveAt(llvm::Value &V);
 
 /// None for a type that Tile IR lacks.
 std::optional<TileType> scalarTypeOf(const llvm::Type &Type);
+
+/// A call whose type is one `Element`.
+llvm::CallInst *emitPrimitive(llvm::IRBuilderBase &B, const llvm::Twine &Name, llvm::Type *Result,
+                              Op Which, Kind Element, std::uint64_t Detail,
+                              llvm::ArrayRef<llvm::Value *> Operands);
 
 /// `Which` is one of the operations on tokens.
 llvm::Value *emitTokenOperation(llvm::IRBuilderBase &B, Op Which,

@@ -219,8 +219,9 @@ Term Translator::refuseCall(CallBase &Call) {
   if (!Callee->isDeclaration())
     return refuse("call '" + readableName(Name) + "', which cannot be inlined",
                   "a recursive function must become a loop, or a template with a fixed depth");
-  if (Name.contains("printf") || Name == "__cxo_write_stdout")
-    return refuse("print this", "use cxo::tiles::print, or printf with a literal format");
+  if (Name == UnprintableName)
+    return refuse("print this", "use cxo::tiles::print, or printf with a literal format that has "
+                                "no '*', 'h', 'L' or '%p', and leave its result unused");
   if (Name.consume_front(mark::MathPrefix) || Name.consume_front("llvm."))
     return refuse("call '" + Name.split('.').first + "', which Tile IR lacks");
   if (Name == "__cxo_fault" || Name.starts_with(PureName))

@@ -16,6 +16,8 @@ void flatten(llvm::Module &M, Unit &U);
 void resolveLocalAddresses(llvm::Function &F);
 void expandIntrinsics(llvm::Function &F);
 void lowerPrintfCalls(llvm::Module &M);
+/// Splits the integers as which small structs move, where Tile IR lacks their width or alignment.
+void splitWideAccesses(llvm::Function &F);
 void lowerScalarAccesses(llvm::Function &Entry);
 /// Returns whether the kernel can fault.
 bool reportFaults(llvm::Function &Entry, Unit &U);
@@ -27,6 +29,8 @@ struct CountedLoop {
   llvm::ICmpInst *Test;
   llvm::Value *First, *End, *Step;
   bool Signed;
+  /// The step is positive even if the loop is not entered.
+  bool Advances;
   llvm::BasicBlock *Body, *Exit;
 };
 

@@ -256,6 +256,9 @@ private:
     const TileType Count = T.typeOf(*Counted.Counter);
     Terms Operands = {From.Phis.lookup(Counted.Counter), T.termOf(*Counted.End, Count),
                       T.termOf(*Counted.Step, Count)};
+    // The operation needs a positive step even if its range is empty.
+    if (!Counted.Advances)
+      Operands.back() = B.compute(Op::max, true, {Operands.back(), B.integer(Count, 1)});
     Operands.append(valuesOf(Inner.Carried, From));
     std::vector<Region> Body(1);
     const Term Counter = B.define(Body[0].Arguments, Count);

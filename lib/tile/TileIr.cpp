@@ -1,6 +1,7 @@
-// Types, attributes, and the text form, which follows NVIDIA's but is only for people to read.
+// Types, attributes, and the text form, which follows NVIDIA's but is only for people and tests.
 #include "tile/TileIr.h"
 
+#include "support/Path.h"
 #include "tile/Opcodes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -47,8 +48,11 @@ std::string declare(const Program &P, ArrayRef<Definition> Values) {
   return join(map_range(Values, One), ", ");
 }
 
-void print(raw_ostream &Out, const Program &P, const Region &Block, unsigned Depth) {
+void print(raw_ostream &Out, const Program &P, const Region &Block, unsigned Depth, bool Lines) {
   for (const Operation &Op : Block.Operations) {
+    if (Lines && Op.Where.Line != 0)
+      Out.indent(2 * Depth) << "// at " << Op.Where.Line << ' '
+                            << absolutePath(Op.Where.File, Op.Where.Directory) << '\n';
     Out.indent(2 * Depth);
     interleaveComma(Op.Results, Out, [&](Definition D) { Out << '%' << D.Id; });
     Out << (Op.Results.empty() ? "" : " = ") << Op.Code->Name;
@@ -64,7 +68,7 @@ void print(raw_ostream &Out, const Program &P, const Region &Block, unsigned Dep
       if (!Inner.Arguments.empty())
         Out << " (" << declare(P, Inner.Arguments) << ")";
       Out << " {\n";
-      print(Out, P, Inner, Depth + 1);
+      print(Out, P, Inner, Depth + 1, Lines);
       Out.indent(2 * Depth) << "}";
     }
     Out << "\n";
@@ -182,11 +186,11 @@ void Program::addHints(Attributes &To, ArrayRef<std::pair<StringRef, unsigned>> 
   }
 }
 
-std::string Program::text() const {
-  std::string Text;
+std::string Program::text(bool Lines) const {
+  std::string Text = Notes;
   raw_string_ostream Out(Text);
   Out << "entry @" << Name << "(" << declare(*this, Body.Arguments) << ")" << Hints.Text << " {\n";
-  print(Out, *this, Body, 1);
+  print(Out, *this, Body, 1, Lines);
   Out << "}\n";
   return Text;
 }

@@ -113,14 +113,16 @@ struct Program {
   /// A dictionary of hints for every architecture.
   void addHints(Attributes &To, llvm::ArrayRef<std::pair<llvm::StringRef, unsigned>> Hints);
 
-  std::string text() const;
-  /// With `Lines`, it says where each operation comes from.
+  /// With `Lines`, these say where each operation comes from.
+  std::string text(bool Lines) const;
   std::string bytecode(bool Lines) const;
 
   std::string Name;
   Place Where;
   /// Empty, or from `addHints`.
   Attributes Hints;
+  /// Comments that precede the text.
+  std::string Notes;
   Region Body;
   Table Types, Strings, Constants;
   std::vector<std::string> TypeNames;

@@ -21,8 +21,13 @@ using namespace tile;
 
 void requireAlignment(Function &Entry, const KernelInfo &Info) {
   IRBuilder<> B(&*Entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  if (DISubprogram *Lines = Entry.getSubprogram())
-    B.SetCurrentDebugLocation(DILocation::get(B.getContext(), Lines->getLine(), 0, Lines));
+  // A lambda's entry point has the lines of a header.
+  if (DISubprogram *Lines = Entry.getSubprogram()) {
+    LLVMContext &Context = B.getContext();
+    DIFile *File = DIFile::get(Context, Info.Where.File, Info.Where.Directory);
+    B.SetCurrentDebugLocation(DILocation::get(Context, Info.Where.Line, 0,
+                                              DILexicalBlockFile::get(Context, Lines, File, 0)));
+  }
   for (const KernelSlice &Tensor : Info.Slices) {
     if (Tensor.Rank == 0)
       continue;
@@ -54,6 +59,7 @@ void foldTarget(Module &M, Unit &U) {
 
 /// Returns whether the kernel can fault.
 bool prepare(Function &Entry, Unit &U) {
+  splitWideAccesses(Entry);
   lowerScalarAccesses(Entry);
   normalizeLoops(Entry);
   const bool CanFault = reportFaults(Entry, U);
@@ -76,7 +82,7 @@ void addJobs(Function &Entry, bool CanFault, const Facts &Useful, Unit &U, Stage
     const StringRef Form = Assumed.empty() ? "any" : "aligned";
     Lower.show("Tile IR of " + Info.Name + ", for " + Form.str() + " tensors",
                "kernel" + std::to_string(Info.Index) + "-" + Form.str() + ".tile",
-               [&] { return Made->Code.text(); });
+               [&] { return Made->Code.text(U.Options.LineInfo); });
     Jobs.push_back({{Info.Index, U.Device.Gpu->Number, CanFault, std::move(Made->Arguments), {}},
                     U.File,
                     Info.Name,

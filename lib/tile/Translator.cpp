@@ -4,6 +4,7 @@
 #include "ir/Rewrite.h"
 
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -42,6 +43,15 @@ void noteCondition(Value &Holds, Facts &Known) {
   } else if (match(&Holds, IsZero(m_IRem(m_Value(X), m_ConstantInt(Number))))) {
     noteZeros(*X, (Number & -Number) - 1, Known);
   }
+}
+
+std::string describe(const abi::TileArgument &Given) {
+  std::string Text = formatv("parameter {}, byte {}", Given.ParamIndex, Given.Offset);
+  if (Given.Multiple > 1)
+    Text += formatv(", multiple of {}", Given.Multiple);
+  if (Given.Least > 0)
+    Text += formatv(", {} {}", Given.Least, Given.Least == Given.Most ? "only" : "or more");
+  return Text;
 }
 
 } // namespace
@@ -108,6 +118,7 @@ std::vector<abi::TileArgument> Translator::takeArguments(const Facts &Assumed) {
         Found == Assumed.end() || isFloat(Given.Type.Element) ? Fact() : Found->second;
     Arguments.push_back(
         {Part.Param, Part.Offset, Part.Size, Known.Multiple, Known.Least, Known.Most});
+    B.P.Notes += "// %" + std::to_string(Given.Id) + ": " + describe(Arguments.back()) + "\n";
     if (Sizes.contains(Part) && Given.Type.Element == Kind::i32)
       Given = B.assumeNotNegative(Given);
     if (Known.Least == Known.Most)

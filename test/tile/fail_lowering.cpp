@@ -10,6 +10,7 @@
 #include <cxo/tile.hpp>
 
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 
 namespace ct = cxo::tiles;
@@ -45,6 +46,10 @@ const int counter = std::rand();
 [[cxo::tile_kernel]] void padded(output out, ct::padding pad) { out.store(out.load({pad})); }
 // CHECK: [[@LINE+1]]:{{.*}} error: a tile kernel cannot use 8-bit floats on sm_80
 [[cxo::tile_kernel]] void narrow(ct::partition<cxo::float8_e4m3, 16> out) { out.store(out.load()); }
+// CHECK: [[@LINE+1]]:{{.*}} error: a tile kernel cannot print this
+[[cxo::tile_kernel]] void starred(int n) { std::printf("%*d", n, n); }
+// CHECK: [[@LINE+1]]:{{.*}} error: a tile kernel cannot print this
+[[cxo::tile_kernel]] void chosen(int n) { std::printf(n ? "yes" : "no"); }
 
 template <int At> [[cxo::tile_kernel]] void peek(output out) {
   const auto x = out.load();

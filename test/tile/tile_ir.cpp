@@ -5,8 +5,11 @@
 // RUN: %cxo pipeline %s --arch sm_90 --stage lower | FileCheck %s
 #include <cxo/tile.hpp>
 
+#include <cstdio>
+
 namespace ct = cxo::tiles;
 
+// CHECK:       // %{{[0-9]+}}: parameter 0, byte 20, multiple of 64, 1 or more
 // CHECK-LABEL: entry @{{.*}}rows{{.*}} num_cta_in_cga=2 occupancy=3 num_worker_warps_per_cta=8 {
 // CHECK-DAG:   assume {{.*}} div_by<16> : tile<ptr<i8>>
 // CHECK-DAG:   assume {{.*}} div_by<64> : tile<i32>
@@ -18,6 +21,7 @@ namespace ct = cxo::tiles;
 // CHECK:         continue
 // CHECK:       %[[STORED:[0-9]+]] = store_view_tko
 // CHECK:       load_view_tko {{.*}}, %[[STORED]] weak
+// CHECK:       print_tko {{.*}}"done\n"
 // CHECK-NOT:   entry @
 [[cxo::tile_kernel, cxo::tile_aligned, cxo::tile_cluster(2), cxo::tile_occupancy(3),
   cxo::tile_warps(8)]]
@@ -28,6 +32,7 @@ void rows(cxo::tensor_view<const float, 2> in, ct::partition<float, 1, 64> out, 
     sum += ct::load<1, 64>(in, {out.index(0), k}, {.latency = 3, .tma = false}) * 3;
   out.store(sum);
   out.store(-out.load());
+  std::puts("done");
 }
 
 int main() {}
