@@ -3,6 +3,9 @@
 #include "clang/AST/DeclarationName.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/ChainedDiagnosticConsumer.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/Utils.h"
+#include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/Regex.h"
 
@@ -17,11 +20,14 @@ struct Equivalent {
   const char *Advice;
 };
 
+constexpr const char *SharedAdvice =
+    "use a static cxo::shared_array<T, N>, or cxo::dynamic_shared<T>()";
+
 constexpr Equivalent Equivalents[] = {
     {"__global__", "mark a kernel [[cxo::kernel]], and start it with cxo::launch"},
     {"__(device|host)__", "a function needs no mark, and a variable is a cxo::device_global<T>"},
     {"__constant__", "use a constexpr variable or a cxo::device_constant<T>"},
-    {"__shared__", "use a static cxo::shared_array<T, N>, or cxo::dynamic_shared<T>()"},
+    {"__shared__", SharedAdvice},
     {"__forceinline__", "write [[gnu::always_inline]] inline"},
     {"threadIdx", "use cxo::thread::id(), or cxo::thread::index_1d() for the place in the grid"},
     {"blockIdx", "use cxo::block::id()"},
@@ -76,11 +82,52 @@ private:
   llvm::SmallPtrSet<const Equivalent *, 8> Given;
 };
 
+/// Outside nvcc, CUDA's headers define `__shared__` as nothing, so the code would compile and each
+/// thread would have a copy of its own.
+class SharedRefuser : public PPCallbacks {
+public:
+  explicit SharedRefuser(Preprocessor &Source) : Source(Source) {}
+
+  void MacroExpands(const Token &Name, const MacroDefinition &Definition, SourceRange,
+                    const MacroArgs *) override {
+    if (!Name.getIdentifierInfo()->isStr("__shared__"))
+      return;
+    const SourceManager &Sources = Source.getSourceManager();
+    // A program that defines the name itself, as CPU ports of CUDA code do, knows what it means.
+    const ArrayRef<Token> Body = Definition.getMacroInfo()->tokens();
+    const bool FromCuda = !Body.empty() && Source.getSpelling(Body.front()) == "__location__";
+    if (!FromCuda || Sources.isInSystemHeader(Sources.getFileLoc(Name.getLocation())))
+      return;
+    DiagnosticsEngine &Engine = Source.getDiagnostics();
+    Engine.Report(Name.getLocation(),
+                  Engine.getCustomDiagID(DiagnosticsEngine::Error,
+                                         "'__shared__' means nothing outside a .cu file, so each "
+                                         "thread would have a copy of its own"));
+    Engine.Report(Engine.getCustomDiagID(DiagnosticsEngine::Note, "%0")) << SharedAdvice;
+  }
+
+private:
+  Preprocessor &Source;
+};
+
+/// Collects nothing: it is how Clang tells of a preprocessor that is yet to be made.
+struct PreprocessorHook : DependencyCollector {
+  void attachToPreprocessor(Preprocessor &Source) override {
+    Source.addPPCallbacks(std::make_unique<SharedRefuser>(Source));
+  }
+  void attachToASTReader(ASTReader &) override {}
+};
+
 } // namespace
 
-void explainCudaNames(DiagnosticsEngine &Engine) {
+void explainCudaNames(CompilerInstance &Compiler) {
+  // `-verify` counts errors in its own way, and so must stay the client.
+  if (Compiler.getLangOpts().CUDA || Compiler.getDiagnosticOpts().VerifyDiagnostics)
+    return;
+  DiagnosticsEngine &Engine = Compiler.getDiagnostics();
   Engine.setClient(
       new ChainedDiagnosticConsumer(Engine.takeClient(), std::make_unique<Explainer>(Engine)));
+  Compiler.addDependencyCollector(std::make_shared<PreprocessorHook>());
 }
 
 } // namespace cxo

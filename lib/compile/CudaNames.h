@@ -2,13 +2,13 @@
 #pragma once
 
 namespace clang {
-class DiagnosticsEngine;
+class CompilerInstance;
 }
 
 namespace cxo {
 
 /// Follows the first error about an undeclared `threadIdx`, `__global__` or the like with a note
-/// that gives the equivalent. `Engine` must own its client.
-void explainCudaNames(clang::DiagnosticsEngine &Engine);
+/// that gives the equivalent, and refuses `__shared__`. Call it once the diagnostics have a client.
+void explainCudaNames(clang::CompilerInstance &Compiler);
 
 } // namespace cxo

@@ -56,9 +56,7 @@ std::unique_ptr<CompilerInstance> makeCompiler(ArrayRef<std::string> Args,
   Compiler->createVirtualFileSystem(std::move(Files), &Early);
   Compiler->createDiagnostics();
   useMessageFormat(Compiler->getDiagnostics(), llvm::errs());
-  // `-verify` counts errors in its own way, and so must stay the client.
-  if (!Compiler->getLangOpts().CUDA && !Compiler->getDiagnosticOpts().VerifyDiagnostics)
-    explainCudaNames(Compiler->getDiagnostics());
+  explainCudaNames(*Compiler);
   Early.FlushDiagnostics(Compiler->getDiagnostics());
   return Valid ? std::move(Compiler) : nullptr;
 }

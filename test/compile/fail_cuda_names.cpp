@@ -22,3 +22,14 @@ float sqrtf(float);
   // CHECK-NEXT: note: 'atomicAdd' is CUDA's; in cxo, use a cxo::atomic_ref
   atomicAdd(out, 1);
 }
+
+// As <cuda_runtime.h> has it for a host compiler.
+#define __location__(space)
+#define __shared__ __location__(shared)
+
+[[cxo::kernel]] void staged(int *out) {
+  // CHECK: :[[@LINE+2]]:3: error: '__shared__' means nothing outside a .cu file
+  // CHECK-NEXT: note: use a static cxo::shared_array
+  __shared__ int tile[32];
+  *out = tile[0];
+}
