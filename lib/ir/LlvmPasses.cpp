@@ -7,6 +7,7 @@
 #include "ir/Unrolling.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -54,6 +55,14 @@ struct UnrollOverLocalsPass : PassInfoMixin<UnrollOverLocalsPass> {
   }
 };
 
+/// Loop pragmas are often meant for another target, and cxo's passes copy and split loops. So what
+/// LLVM says of those that it has not followed is no use, and it would pass by -w and JSON.
+struct IgnoreMissedHints : DiagnosticHandler {
+  bool handleDiagnostics(const DiagnosticInfo &Said) override {
+    return isa<DiagnosticInfoOptimizationFailure>(Said);
+  }
+};
+
 void keepLocalsInRegisters(PassBuilder &Builder, const Unit &U) {
   if (U.Device.Gpu)
     Builder.registerLateLoopOptimizationsEPCallback(
@@ -98,10 +107,13 @@ void run(Code &Whole, Module &M, const Unit &U, std::type_identity_t<BuildPasses
 
   PassManager<Code> Passes;
   Build(Builder, Passes);
+  std::unique_ptr<DiagnosticHandler> Usual = M.getContext().getDiagnosticHandler();
+  M.getContext().setDiagnosticHandler(std::make_unique<IgnoreMissedHints>());
   if constexpr (std::is_same_v<Code, Module>)
     Passes.run(Whole, Modules);
   else
     Passes.run(Whole, Functions);
+  M.getContext().setDiagnosticHandler(std::move(Usual));
 }
 
 } // namespace
