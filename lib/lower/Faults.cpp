@@ -12,6 +12,7 @@
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -107,7 +108,8 @@ std::optional<Cause> knownCause(const CallBase &Call, const Function &Callee) {
 class FaultCutter {
 public:
   explicit FaultCutter(Module &M)
-      : MustRun(functionsReaching(M, mustRun)), Communicate(functionsReaching(M, communicates)) {}
+      : Sources(M), MustRun(functionsReaching(M, mustRun)),
+        Communicate(functionsReaching(M, communicates)) {}
 
   /// Returns whether `F` has turned out to do nothing but fault.
   bool cut(Function &F) {
@@ -132,7 +134,7 @@ public:
       if (Ahead.Fault && (!Ahead.Several || callsUndefined(*Block)))
         Cuts.push_back({Block,
                         Ahead.Several ? Cause{"threw or aborted", ""} : *causeOf(*Ahead.Fault),
-                        Ahead.Fault->getDebugLoc()});
+                        lineOf(*Ahead.Fault)});
       else
         Walk.insert_range(successors(Block));
     }
@@ -170,6 +172,23 @@ private:
       if (std::string Message = messageBefore(*Call); !Message.empty())
         Why.Detail = std::move(Message);
     return Why;
+  }
+
+  /// Where a library calls a function of the user's that only faults, such as a lambda that is
+  /// launched, the line is the one in that function.
+  DebugLoc lineOf(const CallBase &Call) const {
+    const Function *Callee = Call.getCalledFunction();
+    if (!OnlyFault.contains(Callee) || !Call.getDebugLoc() ||
+        (Sources.hasUserPlace(Call) && !Call.getFunction()->hasFnAttribute(mark::Entry)))
+      return Call.getDebugLoc();
+    const Instruction *Inner = Callee->getEntryBlock().getTerminator()->getPrevNode();
+    if (!Inner || !Inner->getDebugLoc() || !Sources.hasUserPlace(*Inner))
+      return Call.getDebugLoc();
+    const DILocation *At = Inner->getDebugLoc();
+    DenseMap<const MDNode *, MDNode *> Cache;
+    return DILocation::get(
+        Call.getContext(), At->getLine(), At->getColumn(), At->getScope(),
+        DebugLoc::appendInlinedAt(At, Call.getDebugLoc(), Call.getContext(), Cache));
   }
 
   static bool callsAny(const Instruction &I, const DenseSet<const Function *> &Functions) {
@@ -251,6 +270,7 @@ private:
     }
   }
 
+  SourceMap Sources;
   DenseSet<const Function *> MustRun, Communicate;
   DenseMap<const Function *, Cause> OnlyFault;
 };

@@ -59,6 +59,19 @@ int prints(unsigned) {
 // CHECK: afterwards: 1.
 int succeeds(unsigned n) { return catches(n + 1) * asserts(n + 1); }
 
+void launch_doomed() {
+  cxo::stream stream;
+  try {
+    cxo::launch(stream, {}, [] {
+      // CHECK: lambda: {{.*}}errors.cpp:[[@LINE+1]] {{.*}}: threw int
+      throw 42;
+    });
+    stream.sync();
+  } catch (const cxo::error &thrown) {
+    std::printf("lambda: %s\n", thrown.what());
+  }
+}
+
 int main() {
   show<throws>("throw");
   show<library>("library");
@@ -69,4 +82,5 @@ int main() {
   show<catches>("catch");
   show<prints>("prints");
   show<succeeds>("afterwards");
+  launch_doomed();
 }
