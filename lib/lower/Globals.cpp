@@ -54,7 +54,8 @@ public:
 
   void lower(GlobalVariable &Var) {
     const std::optional<StringRef> Role = markOf(Var, mark::Role);
-    if (Var.isThreadLocal())
+    // `residue` knows what the host library's variables are for.
+    if (Var.isThreadLocal() && !Var.hasAttribute(mark::HostLibrary))
       refuseVariable(Var, "which is thread_local", "make it a local variable, and pass it down");
     else if (Role == "shared")
       makeShared(Var);

@@ -42,6 +42,17 @@ constexpr Service Services[] = {
      "the host's random state", "give each thread an engine from <random>, seeded by its index"},
 };
 
+/// For some names there is better advice than for their service.
+constexpr std::pair<const char *, const char *> Remedies[] = {
+    {"^_*(v?fprintf|fputs|fflush|perror|std(out|err))(_chk)?$",
+     "print with printf, which needs no flush; move data through a cxo::buffer on the host"},
+    {"^clock$", "count time in a kernel with cxo::hardware::cycles() or nanoseconds()"},
+    {"^strtok$", "use strtok_r, which keeps no state of its own"},
+    {"^__atomic_", "std::atomic holds up to 8 bytes in a kernel, and cxo::atomic_ref up to 16"},
+    {"^(syscall|sched_yield)$", "to wait for a value to change, use cxo::atomic_ref::wait"},
+    {"once", "initialise a const static inside a function, which happens once on each device"},
+};
+
 constexpr StringLiteral GuardHelp = "do this on the host, or keep it from kernels behind "
                                     "'if (!cxo::target::is_device())'";
 
@@ -66,6 +77,13 @@ struct Refusal {
   std::string Kind, Message, Help;
 };
 
+std::string helpFor(StringRef Name, StringRef Usual) {
+  for (const auto &[Pattern, Help] : Remedies)
+    if (Regex(Pattern).match(Name))
+      return Help;
+  return Usual.str();
+}
+
 /// None if another file may yet define `G`.
 std::optional<Refusal> refusalOf(const GlobalValue &G, bool AtLink) {
   if (const std::optional<StringRef> Message = markOf(G, mark::Refusal))
@@ -79,8 +97,9 @@ std::optional<Refusal> refusalOf(const GlobalValue &G, bool AtLink) {
   if (markOf(G, mark::HostLibrary)) {
     for (const Service &Each : Services)
       if (Regex(Each.Pattern).match(Name))
-        return Refusal{Each.Name, Lead + ": a device has no access to " + Each.Name, Each.Help};
-    return Refusal{Name, Lead + ", which only the host's library has", GuardHelp.str()};
+        return Refusal{Each.Name, Lead + ": a device has no access to " + Each.Name,
+                       helpFor(Name, Each.Help)};
+    return Refusal{Name, Lead + ", which only the host's library has", helpFor(Name, GuardHelp)};
   }
   if (StringRef(Name).starts_with("cxo::") || G.getName().starts_with(mark::PrimitivePrefix))
     return Refusal{"cxo", Lead + ": streams, buffers and launches belong to host code",
