@@ -16,8 +16,13 @@ namespace {
 void checkLayouts(Module &M, const DataLayout &Device, Unit &U) {
   TypeFinder Structs;
   Structs.run(M, /*onlyNamed=*/false);
+  // These are never in memory, as the {i129, i1} of an overflow test.
+  SmallPtrSet<const Type *, 8> Results;
+  for (const Function &F : M)
+    if (F.isIntrinsic())
+      Results.insert(F.getReturnType());
   for (StructType *Each : Structs)
-    if (Each->isSized() &&
+    if (Each->isSized() && !Results.contains(Each) &&
         (M.getDataLayout().getTypeAllocSize(Each) != Device.getTypeAllocSize(Each) ||
          !equal(M.getDataLayout().getStructLayout(Each)->getMemberOffsets(),
                 Device.getStructLayout(Each)->getMemberOffsets())))

@@ -108,6 +108,12 @@ bool isConst(const ASTContext &Context, QualType Type) {
          !(Class && Class->hasDefinition() && Class->hasMutableFields());
 }
 
+/// libstdc++ does not declare it const, but nothing ever writes it.
+bool isNoopCoroutineFrame(const VarDecl &Declared) {
+  return Declared.getIdentifier() && Declared.getName() == "_S_fr" &&
+         Declared.getDeclContext()->getEnclosingNamespaceContext()->isStdNamespace();
+}
+
 /// Whether `Init` reads the parameters or local variables of the function around it.
 bool dependsOnCall(const Expr &Init, const DeclContext *Function) {
   for (SmallVector<const Stmt *, 32> Stack = {&Init}; !Stack.empty();) {
@@ -190,7 +196,8 @@ void annotateVariable(llvm::GlobalVariable &Var, const VarDecl &Declared) {
   const bool FromCaller = Dynamic && Declared.isStaticLocal() &&
                           dependsOnCall(*Definition->getInit(), Declared.getDeclContext());
   llvm::SmallPtrSet<const Decl *, 8> Seen;
-  if (isConst(Context, Type) && !FromCaller && !(Dynamic && isShallow(Context, Type, Seen)))
+  if ((isConst(Context, Type) || isNoopCoroutineFrame(Declared)) && !FromCaller &&
+      !(Dynamic && isShallow(Context, Type, Seen)))
     Var.addAttribute(mark::Const);
   if (Declared.isStaticLocal())
     Var.addAttribute(mark::Local);

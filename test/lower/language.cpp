@@ -83,6 +83,9 @@ unsigned coroutine(unsigned n) {
   for (handle.resume(); !handle.done(); handle.resume())
     sum += handle.promise().value;
   handle.destroy();
+  const std::coroutine_handle<> next = n % 2 ? std::noop_coroutine() : std::coroutine_handle<>();
+  if (next)
+    next.resume();
   return sum;
 }
 
@@ -108,7 +111,10 @@ number wide_integers(unsigned n) {
   const auto wide = (static_cast<unsigned _BitInt(256)>(n + 1) << 200) / (n + 3);
   __int128 product = 0;
   const bool overflows = __builtin_mul_overflow(__int128{n} << 100, n << 18, &product);
-  return static_cast<number>(wide >> 150) + static_cast<number>(product >> 90) + overflows;
+  unsigned __int128 mixed = static_cast<unsigned __int128>(n) << 120;
+  const bool wraps = __builtin_mul_overflow(mixed, static_cast<int>(n) - 3, &mixed);
+  return static_cast<number>(wide >> 150) + static_cast<number>(product >> 90) + overflows +
+         static_cast<number>(mixed >> 100) + (wraps ? 2 : 0);
 }
 
 unsigned host_residue(unsigned n) {
