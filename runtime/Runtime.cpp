@@ -164,12 +164,12 @@ Device &cpuDevice() {
 }
 
 Device &cudaDevice(unsigned Ordinal) {
+  HostCall::refuseWithin();
   Runtime &State = runtime();
   const std::scoped_lock Guard(State.Lock);
   if (const auto Known = State.Gpus.find(Ordinal); Known != State.Gpus.end())
     return *Known->second;
 
-  HostCall::refuseWithin();
   const unsigned Count = driver().GpuCount;
   if (Count == 0)
     fail(error_kind::unsupported, "cannot use cuda:", Ordinal, ": ", driver().WhyNoGpu);
