@@ -1,6 +1,7 @@
 // Arrays in device memory.
 #pragma once
 
+#include <cxo/detail/bytewise.hpp>
 #include <cxo/detail/macros.hpp>
 #include <cxo/detail/runtime.hpp>
 #include <cxo/slice.hpp>
@@ -44,7 +45,7 @@ namespace types {
 
 // What all kinds of buffer have in common.
 template <class T> class owned_array {
-  static_assert(std::is_trivially_copyable_v<T>, "a buffer's elements must be trivially copyable");
+  static_assert(bytewise<T>, "a buffer's elements must be trivially copyable");
   static_assert(!std::is_const_v<T>, "make the buffer const, and not its elements");
   static_assert(alignof(T) <= buffer_alignment, "a buffer aligns to at most 256 bytes");
 

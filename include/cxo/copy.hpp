@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cxo/buffer.hpp>
+#include <cxo/detail/bytewise.hpp>
 #include <cxo/matrix.hpp>
 #include <cxo/slice.hpp>
 #include <cxo/stream.hpp>
@@ -41,8 +42,7 @@ template <class Range>
 using range_element = std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>;
 
 template <class Range>
-concept writable_range =
-    !std::is_const_v<range_element<Range>> && std::is_trivially_copyable_v<range_element<Range>>;
+concept writable_range = !std::is_const_v<range_element<Range>> && bytewise<range_element<Range>>;
 
 } // namespace detail
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cxo/buffer.hpp>
+#include <cxo/detail/bytewise.hpp>
 #include <cxo/launch.hpp>
 #include <cxo/slice.hpp>
 
@@ -45,7 +46,7 @@ template <class T> decltype(auto) as_foreign(const T &value) noexcept {
     return static_cast<const void *>(value.data());
   } else {
     static_assert(
-        std::is_trivially_copyable_v<T> && !std::is_array_v<T>,
+        detail::bytewise<T> && !std::is_array_v<T>,
         "a kernel's arguments must be trivially copyable; put a container's or an array's "
         "elements in a cxo::buffer and pass that");
     return value;

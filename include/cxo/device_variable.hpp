@@ -5,6 +5,7 @@
 // on the host aborts, since the host's own copy is not the device's.
 #pragma once
 
+#include <cxo/detail/bytewise.hpp>
 #include <cxo/detail/primitives.hpp>
 #include <cxo/detail/runtime.hpp>
 
@@ -18,7 +19,7 @@ namespace detail {
 namespace types {
 
 template <class T, bool Constant> class device_variable {
-  static_assert(std::is_trivially_copyable_v<T>, "a device variable must be trivially copyable");
+  static_assert(bytewise<T>, "a device variable must be trivially copyable");
   static_assert(!std::is_array_v<T>, "use std::array for an array in a device variable");
   using seen = std::conditional_t<Constant, const T, T>;
 
@@ -51,7 +52,7 @@ public:
       alignas(T) unsigned char bytes[sizeof(T)];
     } raw;
     read_variable(s, identity(), &raw);
-    return __builtin_bit_cast(T, raw);
+    return *__builtin_launder(reinterpret_cast<T *>(raw.bytes));
   }
 
   // Sets the value on the device of `s`. Kernels already queued on `s` see the old one.

@@ -5,6 +5,7 @@
 // another's read.
 #pragma once
 
+#include <cxo/detail/bytewise.hpp>
 #include <cxo/detail/simt.hpp>
 #include <cxo/slice.hpp>
 
@@ -43,7 +44,7 @@ private:
 //   static cxo::shared_array<float, 32, 33> tile;
 //   tile[row][column] = 1;
 template <class T, std::size_t Extent, std::size_t... Inner> class CXO_ROLE("shared") shared_array {
-  static_assert(std::is_trivially_copyable_v<T>,
+  static_assert(detail::bytewise<T>,
                 "shared memory runs no constructors, so its elements must be trivially copyable");
   static_assert(!std::is_const_v<T>, "shared memory starts uninitialised, so it cannot be const");
 
@@ -88,7 +89,7 @@ private:
 // The block's `launch_config::shared_bytes`, as all the elements that fit. It is aligned to 1024
 // bytes. Every call returns the same memory, whatever T is.
 template <class T> CXO_INLINE slice<T> dynamic_shared() noexcept {
-  static_assert(std::is_trivially_copyable_v<T>,
+  static_assert(detail::bytewise<T>,
                 "shared memory runs no constructors, so its elements must be trivially copyable");
   static_assert(alignof(T) <= 1024, "dynamic shared memory is aligned to 1024 bytes");
   return slice<T>(static_cast<T *>(__cxo_dynamic_shared()),

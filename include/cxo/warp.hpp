@@ -8,6 +8,7 @@
 
 #include <cxo/block.hpp>
 #include <cxo/detail/assembly.hpp>
+#include <cxo/detail/bytewise.hpp>
 #include <cxo/detail/simt.hpp>
 
 #include <cstdint>
@@ -87,7 +88,7 @@ CXO_INLINE constexpr unsigned shuffle_source(warp_op op, unsigned lane, unsigned
 
 template <warp_op Op, unsigned Width, class T>
 CXO_INLINE T shuffle(const T &value, unsigned argument, lane_mask lanes) noexcept {
-  static_assert(std::is_trivially_copyable_v<T>, "a shuffled value must be trivially copyable");
+  static_assert(bytewise<T>, "a shuffled value must be trivially copyable");
   T result = value;
   void *const bytes = __builtin_addressof(result);
   if (!on_gpu()) {

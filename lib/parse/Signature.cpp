@@ -50,6 +50,14 @@ bool isCxoClass(const CXXRecordDecl *Class, StringRef Name) {
          });
 }
 
+/// The rule of `cxo::detail::bytewise`: assignments, such as `std::pair`'s, need not be trivial.
+bool isBytewise(QualType Type, const ASTContext &Context) {
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  return Type.isTriviallyCopyableType(Context) ||
+         (Class && Type.isTriviallyCopyConstructibleType(Context) &&
+          !Class->hasNonTrivialMoveConstructor());
+}
+
 /// What to do instead of passing a `Type`, by value or by reference: `Usual`, for most types.
 StringRef adviceFor(QualType Type, StringRef Usual) {
   const CXXRecordDecl *Class = Type.getNonReferenceType()->getAsCXXRecordDecl();
@@ -64,7 +72,7 @@ StringRef adviceFor(QualType Type, StringRef Usual) {
   if (isCxoClass(Class, "thread_index") || isCxoClass(Class, "strided_index"))
     return "each thread gets its own index inside the kernel, as from cxo::thread::index_1d()";
   if (Class && Class->hasDefinition() && Class->isInStdNamespace() && Class->getIdentifier() &&
-      is_contained({"pair", "tuple"}, Class->getName()))
+      Class->getName() == "tuple")
     return "pass its members one by one, or in a struct";
   return Usual;
 }
@@ -160,7 +168,7 @@ private:
           << adviceFor(Type, "take it by value, or take a cxo::slice of a cxo::buffer");
       return;
     }
-    if (!Type.isTriviallyCopyableType(Context)) {
+    if (!isBytewise(Type, Context)) {
       error(Where, "kernel parameter '%0' has type %1, which is not trivially copyable")
           << Name << Type << Param->getSourceRange();
       reportNote(Context, {}, "%0")

@@ -3,7 +3,7 @@
 // RUN: not %cxx -c %s -o %t -fno-caret-diagnostics -DCAPTURES 2>&1 | FileCheck %s --check-prefix=HELD
 #include <cxo/cxo.hpp>
 
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #ifndef CAPTURES
@@ -18,7 +18,7 @@
 [[cxo::kernel]] void indexed(cxo::thread_index<cxo::linear> i);
 // CHECK: error: kernel parameter 'both'
 // CHECK-NEXT: note: pass its members one by one
-[[cxo::kernel]] void paired(std::pair<int, int> both);
+[[cxo::kernel]] void paired(std::tuple<int, int> both);
 #endif
 
 void captures(cxo::stream &s, cxo::buffer<int> &data, std::vector<int> &list, int number) {

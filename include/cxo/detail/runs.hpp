@@ -31,6 +31,16 @@ template <class T, std::size_t N, std::size_t Alignment = widest_access(N * size
 union alignas(Alignment > alignof(T) ? Alignment : alignof(T)) [[gnu::may_alias]] pack {
   // NOLINTNEXTLINE(modernize-use-equals-default): T's constructor must not run
   CXO_INLINE pack() noexcept {}
+  pack(const pack &) = default;
+  pack &operator=(const pack &) = default;
+  // A union has no assignment of its own where T's is not trivial.
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the ranges of memmove may overlap
+  CXO_INLINE pack &operator=(const pack &other) noexcept
+    requires(!std::is_trivially_copy_assignable_v<T>)
+  {
+    __builtin_memmove(static_cast<void *>(at), other.at, sizeof at);
+    return *this;
+  }
 
   T at[N];
 };

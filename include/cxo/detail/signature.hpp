@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cxo/buffer.hpp>
+#include <cxo/detail/bytewise.hpp>
 #include <cxo/detail/runtime.hpp>
 #include <cxo/slice.hpp>
 #include <cxo/trusted.hpp>
@@ -73,8 +74,7 @@ template <class... Params> struct parameters {
   template <class F, class... Args> static consteval mismatch check_closure() {
     if constexpr (check<Args...>() != mismatch::none)
       return check<Args...>();
-    else if constexpr (!(std::is_trivially_copyable_v<F> && ... &&
-                         std::is_trivially_copyable_v<Params>))
+    else if constexpr (!(bytewise<F> && ... && bytewise<Params>))
       return mismatch::copy;
     else if constexpr (!std::is_invocable_v<F &, Params &...>)
       return mismatch::type;
