@@ -20,20 +20,23 @@
 namespace cxo {
 
 namespace detail {
+namespace types {
 template <class Format> class narrow_float;
+} // namespace types
+using types::narrow_float;
 } // namespace detail
 
-using half = detail::narrow_float<detail::f16_format>;
-using bfloat16 = detail::narrow_float<detail::bf16_format>;
+using half = detail::narrow_float<detail::types::f16_format>;
+using bfloat16 = detail::narrow_float<detail::types::bf16_format>;
 // What tensor cores take in place of `float`: its range with the precision of `half`, in 4 bytes.
-using tfloat32 = detail::narrow_float<detail::tf32_format>;
+using tfloat32 = detail::narrow_float<detail::types::tf32_format>;
 
 // Conversions to these give the largest number where they would overflow. Each takes one byte.
-using float8_e4m3 = detail::narrow_float<detail::e4m3_format>;
-using float8_e5m2 = detail::narrow_float<detail::e5m2_format>;
-using float6_e2m3 = detail::narrow_float<detail::e2m3_format>;
-using float6_e3m2 = detail::narrow_float<detail::e3m2_format>;
-using float4_e2m1 = detail::narrow_float<detail::e2m1_format>;
+using float8_e4m3 = detail::narrow_float<detail::types::e4m3_format>;
+using float8_e5m2 = detail::narrow_float<detail::types::e5m2_format>;
+using float6_e2m3 = detail::narrow_float<detail::types::e2m3_format>;
+using float6_e3m2 = detail::narrow_float<detail::types::e3m2_format>;
+using float4_e2m1 = detail::narrow_float<detail::types::e2m1_format>;
 
 namespace detail {
 
@@ -75,7 +78,7 @@ CXO_INLINE constexpr bool use_fp8_instruction() noexcept {
   return true;
 }
 
-template <class Format> class narrow_float {
+template <class Format> class types::narrow_float {
 public:
   using bits_type = typename Format::bits;
 
@@ -196,6 +199,8 @@ template <char Sign> struct half_arithmetic {
   }
 };
 
+namespace types {
+
 #define CXO_HALF_OPERATOR(op, sign)                                                                \
   template <sixteen_bit_float T> CXO_INLINE constexpr T operator op(T a, T b) noexcept {           \
     return half_arithmetic<sign>::apply(a, b);                                                     \
@@ -220,6 +225,8 @@ template <sixteen_bit_float T> CXO_INLINE constexpr T operator/(T a, T b) noexce
 template <sixteen_bit_float T> CXO_INLINE constexpr T &operator/=(T &a, T b) noexcept {
   return a = a / b;
 }
+
+} // namespace types
 
 } // namespace detail
 } // namespace cxo

@@ -52,8 +52,9 @@ struct other_index {
   other_index(const auto &);
 };
 
-// The bases of public classes are in `types`, which has no functions. In `detail`, they would let
-// argument-dependent lookup set all of its functions against the user's own.
+// What public types are made of is in `types`, which has no functions but operators. In `detail`,
+// it would let argument-dependent lookup set all of that namespace's functions against the user's
+// own.
 namespace types {
 
 template <class T> class disjoint_base {

@@ -2,6 +2,7 @@
 // RUN: clang++ -std=c++20 -I%src/include -fsyntax-only -ferror-limit=0 -Wno-attributes \
 // RUN:   -Xclang -verify -Xclang -verify-ignore-unexpected=note %s
 #include <cxo/cxo.hpp>
+#include <cxo/half.hpp>
 #include <cxo/host_buffer.hpp>
 
 #include <vector>
@@ -91,8 +92,8 @@ template <class T> int join(const T &, const char *const &);
 template <class T> int out(T &);
 template <class T> int owner_of(const T &);
 int own_functions(cxo::buffer<int> &buffer, cxo::disjoint_slice<int, cxo::planar<>> plane,
-                  cxo::device_global<int> &variable) {
-  return join(buffer, ", ") + out(plane) + owner_of(variable);
+                  cxo::device_global<int> &variable, cxo::half number) {
+  return join(buffer, ", ") + out(plane) + out(number) + owner_of(variable);
 }
 
 static_assert(!std::is_trivially_copyable_v<cxo::thread_index<cxo::linear>> &&

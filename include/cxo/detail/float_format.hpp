@@ -11,6 +11,8 @@ namespace cxo::detail {
 // What the largest exponent holds besides numbers.
 enum class specials { infinities_and_nans, one_nan, none };
 
+namespace types {
+
 // A sign, an exponent and a mantissa, above `Padding` unused bits.
 template <class Bits, unsigned Exponent, unsigned Mantissa, specials Specials, unsigned Padding = 0>
 struct float_format {
@@ -91,6 +93,8 @@ struct e5m2_format : float_format<std::uint8_t, 5, 2, specials::infinities_and_n
 struct e2m3_format : float_format<std::uint8_t, 2, 3, specials::none> {};
 struct e3m2_format : float_format<std::uint8_t, 3, 2, specials::none> {};
 struct e2m1_format : float_format<std::uint8_t, 2, 1, specials::none> {};
+
+} // namespace types
 
 // The neighbour of `rounded` whose last bit is set, unless it is exact. Rounding that again, to at
 // least two bits fewer, gives what rounding the exact value would have. `error` has the sign of the
