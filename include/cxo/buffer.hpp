@@ -45,7 +45,8 @@ namespace types {
 
 // What all kinds of buffer have in common.
 template <class T> class owned_array {
-  static_assert(bytewise<T>, "a buffer's elements must be trivially copyable");
+  static_assert(bytewise<T>, "a buffer's elements must be trivially copyable; if their copy "
+                             "constructor only copies bytes, specialise cxo::enable_bytewise_copy");
   static_assert(!std::is_const_v<T>, "make the buffer const, and not its elements");
   static_assert(alignof(T) <= buffer_alignment, "a buffer aligns to at most 256 bytes");
 

@@ -46,7 +46,7 @@ template <class T> decltype(auto) as_foreign(const T &value) noexcept {
     return static_cast<const void *>(value.data());
   } else {
     static_assert(
-        detail::bytewise<T> && !std::is_array_v<T>,
+        detail::passed_as_bytes<T> && !std::is_array_v<T>,
         "a kernel's arguments must be trivially copyable; put a container's or an array's "
         "elements in a cxo::buffer and pass that");
     return value;

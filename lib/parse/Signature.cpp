@@ -50,8 +50,9 @@ bool isCxoClass(const CXXRecordDecl *Class, StringRef Name) {
          });
 }
 
-/// The rule of `cxo::detail::bytewise`: assignments, such as `std::pair`'s, need not be trivial.
-bool isBytewise(QualType Type, const ASTContext &Context) {
+/// The rule of `cxo::detail::passed_as_bytes`: assignments, such as `std::pair`'s, need not be
+/// trivial.
+bool isPassedAsBytes(QualType Type, const ASTContext &Context) {
   const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
   return Type.isTriviallyCopyableType(Context) ||
          (Class && Type.isTriviallyCopyConstructibleType(Context) &&
@@ -168,7 +169,7 @@ private:
           << adviceFor(Type, "take it by value, or take a cxo::slice of a cxo::buffer");
       return;
     }
-    if (!isBytewise(Type, Context)) {
+    if (!isPassedAsBytes(Type, Context)) {
       error(Where, "kernel parameter '%0' has type %1, which is not trivially copyable")
           << Name << Type << Param->getSourceRange();
       reportNote(Context, {}, "%0")

@@ -74,7 +74,7 @@ template <class... Params> struct parameters {
   template <class F, class... Args> static consteval mismatch check_closure() {
     if constexpr (check<Args...>() != mismatch::none)
       return check<Args...>();
-    else if constexpr (!(bytewise<F> && ... && bytewise<Params>))
+    else if constexpr (!(passed_as_bytes<F> && ... && passed_as_bytes<Params>))
       return mismatch::copy;
     else if constexpr (!std::is_invocable_v<F &, Params &...>)
       return mismatch::type;

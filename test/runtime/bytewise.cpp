@@ -1,4 +1,5 @@
-// A std::pair is not trivially copyable, but goes wherever a struct of its members does.
+// A std::pair is not trivially copyable, but goes wherever a struct of its members does. Memory
+// also holds a std::tuple, and a type whose copy constructor the user vouches for.
 // RUN: %cxx -O1 -Wall -Wextra -Werror %s -o %t
 // RUN: %run %t | FileCheck %s
 #include <cxo/algorithm.hpp>
@@ -8,6 +9,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -26,6 +28,26 @@ cxo::device_global<keyed> best;
   const keyed found = cxo::block::reduce(staged[i], least);
   if (i == 0)
     best.get() = found;
+}
+
+struct point {
+  float x, y;
+  point(float x = 0, float y = 0) : x(x), y(y) {}
+  // NOLINTNEXTLINE(modernize-use-equals-default): Eigen's matrices have such a constructor.
+  point(const point &other) : x(other.x), y(other.y) {}
+  point &operator=(const point &) = default;
+};
+template <> inline constexpr bool cxo::enable_bytewise_copy<point> = true;
+template <> inline constexpr bool cxo::enable_bytewise_copy<std::vector<int>> = true;
+static_assert(!cxo::detail::bytewise<std::vector<int>>, "it has a destructor");
+
+[[cxo::kernel]] void exchange(cxo::slice<const point> in,
+                              cxo::slice<std::tuple<char, double>> out) {
+  static cxo::shared_array<point, 32> staged;
+  const unsigned i = cxo::thread::rank();
+  staged[i] = cxo::warp::shuffle_xor(in[i], 1);
+  cxo::block::sync();
+  out[i] = {static_cast<char>(staged[31 - i].x), staged[31 - i].y};
 }
 
 void show(const char *what, keyed value) {
@@ -57,6 +79,14 @@ int main() {
   s.sync();
   // CHECK: scanned: 1225.5 -155
   show("scanned", host[8]);
+
+  std::vector<point> points(32);
+  points[30] = {65, 2.5F};
+  auto tuples = cxo::buffer<std::tuple<char, double>>::zeroed(s, 32);
+  cxo::launch<exchange>(s, {1, 32}, cxo::buffer<point>::from_host(s, points), tuples);
+  const auto [letter, number] = tuples.to_vector(s).front();
+  // CHECK: exchanged: A 2.5
+  std::printf("exchanged: %c %g\n", letter, number);
 
   const std::pair<cxo::slice<keyed>, cxo::slice<const keyed>> both(all, all);
   try {
