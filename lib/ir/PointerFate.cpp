@@ -1,6 +1,7 @@
 #include "ir/PointerFate.h"
 
 #include "ir/Marks.h"
+#include "ir/Rewrite.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -15,6 +16,15 @@ namespace {
 
 /// Past this many nested calls, the pointer counts as escaped.
 constexpr unsigned DeepestCall = 64;
+
+/// CUDA's runtime takes the variable that it is to fill as a const pointer. It knows only those
+/// that nvcc compiled, so a kernel that was ported with such a variable would never see the new
+/// value.
+bool fillsCudaSymbol(const CallBase &Call, unsigned Index) {
+  const StringRef Name = calleeName(Call);
+  return (Name.starts_with("cudaMemcpyToSymbol") && Index == 0) ||
+         (Name == "cudaGetSymbolAddress" && Index == 1);
+}
 
 class Follower {
 public:
@@ -142,6 +152,10 @@ private:
     }
     if (Call.isByValArgument(Index) && !Deep)
       return;
+    if (fillsCudaSymbol(Call, Index)) {
+      Fate.Write = &Call;
+      return;
+    }
 
     const Function *Callee = Call.getCalledFunction();
     if (Callee && !Callee->isDeclaration() && !Callee->isInterposable() &&

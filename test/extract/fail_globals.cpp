@@ -76,3 +76,20 @@ char next_letter() {
 }
 
 int main() { changed = with_mutable.hits = *owned = leaky.contents() = count() + first_seen(1); }
+
+// As with <cuda_runtime.h>, which defines __constant__ and __device__ as nothing.
+extern "C" int cudaMemcpyToSymbolAsync(const void *symbol, const void *from, unsigned long size);
+extern "C" int cudaGetSymbolAddress(void **address, const void *symbol);
+template <class T> int to_symbol(const T &symbol, const void *from) {
+  return cudaMemcpyToSymbolAsync(&symbol, from, sizeof(T));
+}
+float weights[4], source[4], located;
+void fill(void **address) {
+  to_symbol(weights, source);
+  cudaGetSymbolAddress(address, &located);
+}
+[[cxo::kernel]] void half_ported(float *out) {
+  out[0] = weights[1]; // expected-error {{'weights', a host variable that the program changes}}
+  out[1] = located;    // expected-error {{'located', a host variable that the program changes}}
+  out[2] = source[1];
+}
