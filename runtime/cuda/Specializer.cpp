@@ -323,7 +323,7 @@ void Specializer::start(Held &Guard) {
     thread_local StopAtExit First;
     First.All.push_back(this);
   }
-  Progress.wait_for(Guard, 100ms, [&] { return Running || Stopping; });
+  Progress.wait_for(Guard, LongestStart, [&] { return Running || Stopping; });
 }
 
 void Specializer::stopAtExit() {

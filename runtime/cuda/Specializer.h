@@ -4,9 +4,10 @@
 //
 //   Counting   Its launches are counted, and two are timed.
 //   Resting    Nothing is to be built for it, and it may be forgotten.
-//   Building   A thread of the specialiser's assembles its `Candidates`, or an earlier run's
-//   winner. Loading    They wait for the GPU to be idle. Trying     They race the original. Settled
-//   Its launches use the winner.
+//   Building   Another thread assembles its `Candidates`, or an earlier run's winner.
+//   Loading    They wait for the GPU to be idle.
+//   Trying     They race the original.
+//   Settled    Its launches use the winner.
 //
 // In a race, some launches try the candidates in turn, between events, and the others use the
 // leader. What the cubin has for a case races from its second launch on, whatever its stage.
@@ -41,6 +42,9 @@ public:
   /// Reads CXO_SPECIALIZE.
   explicit Specializer(CudaDevice &Gpu);
   ~Specializer();
+
+  /// The first launch waits so long for the specialiser's thread. Until that runs, none is counted.
+  static inline std::chrono::milliseconds LongestStart{100};
 
   struct Choice {
     EntryPoint Entry;

@@ -1,4 +1,5 @@
 // Automatic specialisation from end to end, against the fake driver.
+#include "runtime/cuda/Specializer.h"
 #include "GpuPrograms.h"
 #include "runtime/Forms.h"
 
@@ -112,6 +113,7 @@ int inChild(const std::function<void()> &Main) {
   PROCESS_TEST_PRINTING(Specializer, Name, Pattern) {                                              \
     ::unsetenv("CXO_SPECIALIZE");                                                                  \
     ::setenv("XDG_CACHE_HOME", "/dev/null", 1);                                                    \
+    rt::cuda::Specializer::LongestStart = 1min;                                                    \
     Name();                                                                                        \
   }                                                                                                \
   void Name()
@@ -178,9 +180,8 @@ SPECIAL_TEST(UsesAReadyFormWithinAFewLaunches) {
   for (int Round = 0; Round < 26; ++Round) {
     Kernel.launch();
     Exact += state().LastEntry == "exact";
-    // It waits for the time to have been read.
     Kernel.On.sync();
-    std::this_thread::sleep_for(5ms);
+    ASSERT_TRUE(fake::eventually([] { return state().TimedEvents == 2 * state().TimesRead; }));
   }
   EXPECT_GE(Exact, 16U);
   EXPECT_FALSE(Kernel.warmUp());

@@ -80,6 +80,8 @@ struct State {
   unsigned Launches = 0, StreamsAlive = 0, HostAllocations = 0;
   unsigned BuiltinLaunches = 0, GraphLaunches = 0, HostWaits = 0, PeerCopies = 0, Unloads = 0;
   unsigned EventsAlive = 0, GraphsAlive = 0, Reservations = 0;
+  /// How often an event with timing was recorded, and the time between two was given.
+  unsigned TimedEvents = 0, TimesRead = 0;
   std::size_t PinnedBytes = 0;
   int LastPriority = 0;
   /// GPUs, and -1 for the host.

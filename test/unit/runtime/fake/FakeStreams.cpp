@@ -126,6 +126,7 @@ Result cuEventRecord(EventHandle Event, StreamHandle Stream) {
     Stream = orDefault(Stream);
     require(Stream->Context, "event on a destroyed stream");
     *Event = {Event->Timed, Stream, Stream->Queued, Stream->Capture, Stream->Extra};
+    state().TimedEvents += Event->Timed;
   });
 }
 Result cuEventQuery(EventHandle Event) {
@@ -149,6 +150,7 @@ Result cuEventElapsedTime(float *Milliseconds, EventHandle Start, EventHandle En
     *Milliseconds =
         static_cast<float>(static_cast<double>(End->Position) -
                            static_cast<double>(Start->Position) + End->Extra - Start->Extra);
+    ++state().TimesRead;
     return Result::Success;
   });
 }
