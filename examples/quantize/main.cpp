@@ -42,9 +42,15 @@ int main() {
   const std::vector<float8_e4m3> bytes = out.to_vector(stream);
   const std::vector<float> scale = scales.to_vector(stream);
   bool correct = true;
-  for (unsigned j = 0; j < values.size(); ++j) {
-    const float wanted = values[j] / scale[j / width];
-    correct &= std::abs(bytes[j] - wanted) <= std::max(std::abs(wanted) / 16, 0x1p-10F);
+  for (unsigned row = 0; row < rows; ++row) {
+    float peak = 0;
+    for (unsigned j = row * width; j < (row + 1) * width; ++j) {
+      const float wanted = values[j] / scale[row];
+      correct &= std::abs(bytes[j] - wanted) <= std::max(std::abs(wanted) / 16, 0x1p-10F);
+      peak = std::max(peak, std::abs(wanted));
+    }
+    // The scale is right if the row uses the whole range.
+    correct &= std::abs(peak - largest_e4m3) < 0.001F;
   }
   std::printf("quantize: %u rows %s\n", rows, correct ? "correct" : "WRONG");
   return correct ? 0 : 1;
