@@ -1,6 +1,6 @@
 """lit's settings. Run `lit build/test`, or `lit build/test/driver/new.test` for one test.
 
-The features are `gpu` (a GPU is present), `tileiras`, `cuda-headers` and `non-root`.
+The features are `gpu` (a GPU is present), `tileiras` and `cuda-headers`.
 """
 
 import ctypes
@@ -105,8 +105,6 @@ for root in filter(None, [*map(os.environ.get, ("CUDA_HOME", "CUDA_PATH")), "/us
         config.available_features.add("cuda-headers")
         config.substitutions.append(("%cuda-headers", shlex.quote(f"{root}/include")))
         break
-if os.geteuid() != 0:
-    config.available_features.add("non-root")
 
 if lit_config.maxIndividualTestTimeIsSupported[0] and not lit_config.maxIndividualTestTime:
     lit_config.maxIndividualTestTime = TIMEOUT_SECONDS
