@@ -91,8 +91,12 @@ void markLoopsToUnroll(Function &F) {
       for (Value *Operand : I.operand_values())
         if (Operand->getType()->isPointerTy() && isLocal(Operand))
           Inputs.insert(Operand);
-  for (Loop *L : Loops.getLoopsInPreorder())
+  for (Loop *L : Loops.getLoopsInPreorder()) {
     addStringMetadataToLoop(L, "llvm.loop.disable_nonforced", 1);
+    // The operation of a reduction may have no loop.
+    if (any_of(F.users(), [](User *Each) { return primitiveAt(*Each).has_value(); }))
+      addStringMetadataToLoop(L, "llvm.loop.unroll.full", 1);
+  }
   for (std::size_t Next = 0; Next < Inputs.size(); ++Next) {
     auto *I = dyn_cast<Instruction>(Inputs[Next]);
     if (!I || isa<LoadInst, CallBase>(I))

@@ -83,8 +83,11 @@ void normalize(const Loop &L) {
     Found.Test->eraseFromParent();
 }
 
-/// Divides by 1 where the result would be undefined.
+} // namespace
+
 void guardDivision(Instruction &Division) {
+  if (!Division.isIntDivRem() || isSafeToSpeculativelyExecute(&Division))
+    return;
   IRBuilder<> B(&Division);
   Value *Divisor = Division.getOperand(1), *Undefined = B.CreateIsNull(Divisor);
   if (Division.getOpcode() == Instruction::SDiv || Division.getOpcode() == Instruction::SRem) {
@@ -95,8 +98,6 @@ void guardDivision(Instruction &Division) {
   Division.setOperand(1,
                       B.CreateSelect(Undefined, ConstantInt::get(Divisor->getType(), 1), Divisor));
 }
-
-} // namespace
 
 bool hoistScalar(Value &V, const Loop &L) {
   auto *I = dyn_cast<Instruction>(&V);
@@ -109,7 +110,7 @@ bool hoistScalar(Value &V, const Loop &L) {
     return false;
   const bool AlwaysRuns = I->getParent() == L.getHeader();
   I->moveBefore(L.getLoopPreheader()->getTerminator()->getIterator());
-  if (!AlwaysRuns && I->isIntDivRem() && !isSafeToSpeculativelyExecute(I))
+  if (!AlwaysRuns)
     guardDivision(*I);
   return true;
 }

@@ -37,6 +37,8 @@ struct CountedLoop {
 /// Gives each loop the form that `countedLoop` knows, where it can.
 void normalizeLoops(llvm::Function &F);
 std::optional<CountedLoop> countedLoop(const llvm::Loop &L);
+/// If it divides integers, makes it divide by 1 where the result would be undefined.
+void guardDivision(llvm::Instruction &Division);
 /// Moves the computation of a scalar out of `L`, and returns whether `V` is now outside it.
 bool hoistScalar(llvm::Value &V, const llvm::Loop &L);
 

@@ -36,7 +36,8 @@ struct Outcome {
 
 class Structurizer {
 public:
-  Structurizer(Translator &T, Function &F) : T(T), B(T.B), Dominators(F), Loops(Dominators) {
+  Structurizer(Translator &T, Function &F)
+      : T(T), B(T.B), Dominators(F), Loops(Dominators), IsOperator(!F.getReturnType()->isVoidTy()) {
     for (BasicBlock *Block : ReversePostOrderTraversal(&F)) {
       Numbers.try_emplace(Block, Numbers.size());
       if (!Block->isEntryBlock())
@@ -99,7 +100,7 @@ private:
           T.termOf(*Branch->getCondition(), TileType(Kind::boolean)), [&] { return Follow(0); },
           [&] { return Follow(1); });
     }
-    if (isa<ReturnInst, UnreachableInst>(Last) && Block.getParent()->getReturnType()->isVoidTy())
+    if (isa<ReturnInst, UnreachableInst>(Last) && !IsOperator)
       B.add(code::Return, {});
     else if (isa<ReturnInst>(Last))
       B.add(code::Yield, T.termOf(*Last.getOperand(0)));
@@ -156,16 +157,43 @@ private:
 
   /// Gives the last operation the results that `pack` makes.
   Outcome unpack(const Blocks &All) {
-    Outcome Result{All, {}};
     std::vector<Definition> Results;
     const std::size_t Last = B.Into->Operations.size() - 1;
-    if (All.size() > 1)
-      Result.Label = B.define(Results, TileType(Kind::i32));
-    for (BasicBlock *Target : All)
-      for (const PHINode &Phi : Target->phis())
-        Result.Phis[&Phi] = B.define(Results, T.typeOf(Phi));
+    Outcome Result = unpack(All, [&](const TileType &Type) { return B.define(Results, Type); });
     B.Into->Operations[Last].Results = std::move(Results);
     return Result;
+  }
+
+  Outcome unpack(const Blocks &All, function_ref<Term(const TileType &)> Next) {
+    Outcome Result{All, {}};
+    if (All.size() > 1)
+      Result.Label = Next(TileType(Kind::i32));
+    for (BasicBlock *Target : All)
+      for (const PHINode &Phi : Target->phis())
+        Result.Phis[&Phi] = Next(T.typeOf(Phi));
+    return Result;
+  }
+
+  static Blocks targetsOf(const Outcome &First, const Outcome &Second) {
+    Blocks All = First.Targets;
+    for (BasicBlock *Target : Second.Targets)
+      if (!is_contained(All, Target))
+        All.push_back(Target);
+    return All;
+  }
+
+  /// Runs both arms, and selects their results.
+  Outcome blend(const Term &Condition, Arm Then, Arm Else) {
+    const Outcome Taken[] = {Then(), Else()};
+    if (T.failed())
+      return {};
+    const Blocks All = targetsOf(Taken[0], Taken[1]);
+    const Terms Yes = pack(Taken[0], All), No = pack(Taken[1], All);
+    unsigned Next = 0;
+    return unpack(All, [&](const TileType &Type) {
+      const unsigned Each = Next++;
+      return B.emit(code::Select, Type, {Condition, Yes[Each], No[Each]});
+    });
   }
 
   template <class F> auto within(Region &Inner, F Emit) {
@@ -174,6 +202,8 @@ private:
   }
 
   Outcome branch(const Term &Condition, Arm Then, Arm Else) {
+    if (IsOperator)
+      return blend(Condition, Then, Else);
     const Place Where = B.Where;
     std::vector<Region> Arms(2);
     Outcome Taken[] = {within(Arms[0], Then), within(Arms[1], Else)};
@@ -188,10 +218,7 @@ private:
                                                   std::make_move_iterator(Rest.Operations.end())));
       return Taken[Kept];
     }
-    Blocks All = Taken[0].Targets;
-    for (BasicBlock *Target : Taken[1].Targets)
-      if (!is_contained(All, Target))
-        All.push_back(Target);
+    const Blocks All = targetsOf(Taken[0], Taken[1]);
     for (const unsigned Side : {0, 1})
       within(Arms[Side], [&] { B.add(code::Yield, pack(Taken[Side], All)); });
     B.add(code::If, Condition).Regions = std::move(Arms);
@@ -217,6 +244,12 @@ private:
   }
 
   Outcome emitLoop(const Loop &L, const Outcome &From) {
+    if (IsOperator) {
+      T.moveTo(*L.getHeader()->getTerminator());
+      T.refuse("have this loop in the operation of a reduction or a scan",
+               "there a loop must have a constant number of steps");
+      return {};
+    }
     const std::optional<CountedLoop> Counted = countedLoop(L);
     Outcome Next = Counted ? emitFor(L, *Counted, From) : emitGeneralLoop(L, From);
     for (BasicBlock *Target : Blocks(Next.Targets))
@@ -292,6 +325,8 @@ private:
   Builder &B;
   DominatorTree Dominators;
   LoopInfo Loops;
+  /// The function is the operation of a reduction or a scan, which may have no `if` and no loop.
+  bool IsOperator;
   DenseMap<const BasicBlock *, unsigned> Numbers;
   /// Each block is in one of these three. The lists are in an order that control may follow.
   DenseSet<const BasicBlock *> Nested;

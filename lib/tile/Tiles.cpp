@@ -152,6 +152,10 @@ std::vector<TileJob> lowerTiles(const Module &Shared, Unit &U, Observer *Watcher
   for (Function &F : M)
     if (!F.isDeclaration())
       expandIntrinsics(F);
+  // The operation of a reduction runs both arms of each branch.
+  for (Instruction *I : instructionsOf(M))
+    if (!I->getFunction()->hasFnAttribute(mark::Entry) && !I->getParent()->isEntryBlock())
+      guardDivision(*I);
   runLlvmPasses(M, U, "function(unreachableblockelim,loop-simplify,lcssa)");
   verify(M, "lowering tiles");
   Lower.show("IR of tile kernels", "tiles.ll", [&] {

@@ -51,6 +51,15 @@ const int counter = std::rand();
 // CHECK: [[@LINE+1]]:{{.*}} error: a tile kernel cannot print this
 [[cxo::tile_kernel]] void chosen(int n) { std::printf(n ? "yes" : "no"); }
 
+[[cxo::tile_kernel]] void looping(output out) {
+  out.store(ct::reduce<0>(out.load(), 1, [](float a, float b) {
+    // CHECK: [[@LINE+1]]:{{.*}} cannot have this loop in the operation of a reduction
+    while (a < b)
+      a *= 2;
+    return a;
+  }));
+}
+
 template <int At> [[cxo::tile_kernel]] void peek(output out) {
   const auto x = out.load();
   // CHECK-COUNT-2: error: a tile kernel cannot {{reach the bytes|keep this variable}}

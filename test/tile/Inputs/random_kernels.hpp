@@ -84,6 +84,18 @@ inline row counting(u32 first) { return ct::cast<u32>(ct::iota<1, 4>()) + first;
 inline row mix(const row &a, const row &b) { return a * 5U + (b ^ b >> 7U); }
 inline row lesser(const row &a, const row &b) { return ct::select(a < b, a, b + 1U); }
 inline row running(const row &a) { return ct::cumulative_sum<1>(a); }
+inline row rising(const row &a) {
+  return ct::reverse_scan<1>(a, 0, [](u32 x, u32 y) {
+    for (u32 bit = 1; bit < 8; bit *= 2)
+      if (y & bit && !(x & bit))
+        x += bit;
+    return x == 0 ? y : y == 0 ? x : x / y * y + x % y | (y & ~7U);
+  });
+}
+template <class T> row by_way_of(const row &a, T by) {
+  const auto x = ct::cast<T>(a % 1000U);
+  return ct::cast<u32>(ct::cast<i64>(ct::max(x * by, x / T(3)) - ct::abs(x)));
+}
 inline u32 total(const row &a) { return ct::sum(a); }
 inline u32 pick(const row &a, u32 i) { return ct::element(a, {0, i % 4}); }
 inline row gathered(cxo::tensor_view<u32, 1> from, u32 first) {

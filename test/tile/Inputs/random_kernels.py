@@ -65,6 +65,8 @@ TILE_FORMS = [
     "mix(TILE, TILE)",
     "lesser(TILE, TILE)",
     "running(TILE)",
+    "rising(TILE)",
+    "by_way_of<ELEMENT>(TILE, i8(INTEGER))",
     "counting(INTEGER)",
     "(CONDITION ? TILE : TILE)",
     "w.fetch(w.block, INDEX % 4)",
@@ -177,6 +179,7 @@ void body{number}(const world &w, settings s) {{
 
 [[cxo::tile_kernel]] void kernel{number}(input in, output out, {alias} scratch own,
                                   {alias} scratch twin, settings s) {{
+  cxo::precondition(own.extent(1) % 8 == 0 && (twin.stride(0) & 20) == 0);
   const int block = out.index(0);
   body{number}({{in, &out, {{}}, own[block], twin[block], block}}, s);
 }}"""
@@ -186,6 +189,7 @@ HARD_CASES = """
   t = mix(t, (ring + 3 - s.n % 3)[-1]);
   for (int j = 0; j < s.m; j += s.m) h = h * 3 + total(w.fetch(0, j));
   for (int j = 0; j < s.n; j += 6 / s.n) t = mix(t, w.fetch(2 / s.n, 1));
+  t = rising(t >> (counting(0) * 9U));
   row *now = &t, *next = &ring[s.n % 3];
   for (int j = 0; j < s.n; ++j) { *next = mix(*now, w.load(j % 2)); std::swap(now, next); }
   if (s.n % 2) goto first; else goto second;
@@ -194,6 +198,7 @@ HARD_CASES = """
   both: if (h % 3) goto first; else goto second;
   last: s.tint = turned(s.tint);
   point_in(w.own, s.n) = point_in(w.twin, 1);
+  if (s.n == 4) for (int j = 0; j < s.n; ++j) t += w.fetch(0, j + 1);
   if (s.n == 5) for (int j = 0; total(w.fetch(1, j)) != 77; ++j) ++h;
 """
 RESULTS = [
@@ -254,6 +259,9 @@ class Kernel:
 
     def index(self) -> str:
         return f"int(u32({self.integer()}) % 5)"
+
+    def element(self) -> str:
+        return self.rng.choice(INTEGERS + REALS)
 
     def variable(self) -> str:
         return f"v_{self.rng.choice(INTEGERS)}"
@@ -329,7 +337,7 @@ class Kernel:
         if self.awaited and self.rng.random() < 0.3:
             self.placed.append(label := self.awaited.pop(self.rng.randrange(len(self.awaited))))
             return f"{label}: {self.statement(exits)}"
-        kinds = {"simple": 10, "exit": 3, "jump": 1, "risky": 2 * self.risky * (self.depth > 1)}
+        kinds = {"simple": 10, "exit": 3, "jump": 1, "risky": 4 * self.risky * (self.depth > 1)}
         if self.depth <= DEEPEST:
             kinds |= {"loop": 5, "if": 3, "switch": 1, "do": 1, "helper": 1, "maze": 1}
         match self.rng.choices(list(kinds), list(kinds.values()))[0]:
