@@ -149,8 +149,8 @@ private:
     Optimize.run(M, U, {batchLoads, chooseUnrollCounts, optimize, mergeChecks, fuseProducts});
     // From here on, no pass changes how results are rounded.
     Optimize.run(M, U,
-                 {findSpecialFields, mergeBlocks, versionForAlignment, giveSweepsRegisters,
-                  joinFaultPaths, measureResources, insertSkipCheck});
+                 {findSpecialFields, mergeBlocks, versionForAlignment, widenCopies,
+                  giveSweepsRegisters, joinFaultPaths, measureResources, insertSkipCheck});
     if (Emit)
       finishExports(M, U);
     NeedsJitLink = Imported.inlineBitcode(M, U);
