@@ -98,7 +98,8 @@ private:
     } while (U.LibraryGrew);
     Lower.run(M, U,
               {mendMismatchedCalls, pruneVtables, replaceLongDoubleType, weakenRestrict,
-               lowerByValue, lowerGlobals, internalize, setFloatFlags, inlinePrimitives});
+               lowerByValue, lowerGlobals, internalize, setFloatFlags, splitChosenCopies,
+               inlinePrimitives});
     checkTileKernels(M, U);
     const bool Succeeded = Lower.run(M, U, {liftPreconditions, dropChecks, applyUnrollHints});
     Lower.show(M);
