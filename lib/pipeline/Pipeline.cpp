@@ -155,7 +155,7 @@ private:
     if (Emit)
       finishExports(M, U);
     NeedsJitLink = Imported.inlineBitcode(M, U);
-    return Optimize.run(M, U, {legalizeForGpu, finishLineInfo});
+    return Optimize.run(M, U, {placeLoadedPointers, legalizeForGpu, finishLineInfo});
   }
 
   bool optimizeForCpu(Stage &Optimize, Module &M) {
