@@ -1,5 +1,6 @@
 #include "runtime/Profiler.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -78,7 +79,7 @@ void Profiler::measure(Stream &On, Activity What, detail::function_ref<void()> Q
   if (Reported)
     return;
   Anchors.try_emplace(&On.Owner, Start, Queued);
-  Pending.push_back({What, Track, std::move(Start), std::move(Stop)});
+  Pending.push_back({What, Track, Queued, std::move(Start), std::move(Stop)});
   if (Pending.size() % Batch == 0)
     collect(/*All=*/false);
 }
@@ -117,8 +118,10 @@ void Profiler::add(Span &Done) {
     return;
   }
   Anchor &Known = Anchors.at(&Done.Start->Owner);
-  const double Start = Known.Seconds + Done.Start->secondsSince(*Known.Marked);
-  if (Start - Known.Seconds > AnchorLifeSeconds)
+  const double Reckoned = Known.Seconds + Done.Start->secondsSince(*Known.Marked);
+  // No work starts before it is queued. If it seems to, the anchor's own work had waited.
+  const double Start = std::max(Reckoned, Done.Queued);
+  if (Start > Reckoned || Start - Known.Seconds > AnchorLifeSeconds)
     Known = {Done.Start, Start};
   Found.add(Done.What, Done.Start->Owner.Info, Done.Queue, Start,
             Done.Stop->secondsSince(*Done.Start));

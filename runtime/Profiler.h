@@ -29,9 +29,11 @@ private:
   struct Span {
     Activity What;
     const void *Queue;
+    /// When it was queued, on the host's clock.
+    double Queued;
     std::shared_ptr<Event> Start, Stop;
   };
-  /// An event of a device, and its time on the host's clock.
+  /// An event of a device, and the earliest that it can have been on the host's clock.
   struct Anchor {
     std::shared_ptr<Event> Marked;
     double Seconds;

@@ -1,9 +1,13 @@
 #include <cxo/async.hpp>
+#include <cxo/copy.hpp>
 #include <cxo/cxo.hpp>
 #include <cxo/graph.hpp>
 #include <cxo/profile.hpp>
 
+#include <chrono>
 #include <cstdio>
+#include <latch>
+#include <thread>
 #include <vector>
 
 [[cxo::kernel]] void add_one(cxo::disjoint_slice<int> data) {
@@ -13,10 +17,25 @@
 
 [[cxo::kernel]] void overrun(cxo::slice<int> data) { data[data.size()] = 0; }
 
+// The first work starts long after it is queued, which must not make later work seem early.
+void fill_late(cxo::stream &stream, cxo::buffer<int> &data) {
+  std::latch held(1);
+  const std::jthread holder([&] {
+    stream.call([&] {
+      held.count_down();
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    });
+  });
+  held.wait();
+  cxo::fill(stream, data, 0);
+  stream.sync();
+}
+
 int main() {
   cxo::stream stream, other;
+  auto spare = cxo::buffer<int>::uninitialized(other, 256);
+  fill_late(other, spare);
   auto data = cxo::buffer<int>::from_host(stream, std::vector<int>(1024));
-  auto spare = cxo::buffer<int>::zeroed(other, 256);
   const cxo::launch_config shape = {.grid = {8}, .block = {128}};
   {
     const cxo::profile_range range("a \"range\"\n\xff");
