@@ -35,13 +35,6 @@ using random_bound = std::conditional_t<integer<T> && sizeof(T) < 8, std::int64_
 } // namespace tiling
 } // namespace cxo::detail
 
-// Makes Clang warn of a view of a temporary.
-#ifdef __clang__
-#define CXO_BORROWS [[clang::lifetimebound]]
-#else
-#define CXO_BORROWS
-#endif
-
 namespace cxo::tiles {
 
 // A `buffer` with a shape, in row-major order. It goes wherever a buffer does, and also converts to
@@ -134,10 +127,10 @@ public:
   coordinates<Rank> shape() const noexcept { return shape_; }
   int extent(int axis) const { return shape_[axis]; }
 
-  tensor_view<T, Rank> view() CXO_BORROWS { return {*this, shape_}; }
-  tensor_view<const T, Rank> view() const CXO_BORROWS { return {*this, shape_}; }
-  operator tensor_view<T, Rank>() CXO_BORROWS { return view(); }
-  operator tensor_view<const T, Rank>() const CXO_BORROWS { return view(); }
+  tensor_view<T, Rank> view() CXO_LIFETIME_BOUND { return {*this, shape_}; }
+  tensor_view<const T, Rank> view() const CXO_LIFETIME_BOUND { return {*this, shape_}; }
+  operator tensor_view<T, Rank>() CXO_LIFETIME_BOUND { return view(); }
+  operator tensor_view<const T, Rank>() const CXO_LIFETIME_BOUND { return view(); }
 
 private:
   static std::size_t count(coordinates<Rank> shape) {
@@ -164,8 +157,6 @@ private:
 };
 
 } // namespace cxo::tiles
-
-#undef CXO_BORROWS
 
 namespace cxo {
 using tiles::tensor;

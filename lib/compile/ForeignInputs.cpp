@@ -2,6 +2,7 @@
 
 #include "cache/Lookups.h"
 #include "compile/CudaSource.h"
+#include "runtime/Text.h"
 #include "support/Error.h"
 #include "support/Path.h"
 
@@ -61,8 +62,8 @@ Expected<CompiledForeign> read(StringRef Path, const opt::InputArgList &Given,
   if (!Bytes)
     return Bytes.takeError();
   // nvJitLink does not know PTX that starts with a byte order mark.
-  if (constexpr StringRef Mark = "\xEF\xBB\xBF"; StringRef(*Bytes).starts_with(Mark))
-    Bytes->erase(0, Mark.size());
+  if (Bytes->starts_with(rt::ByteOrderMark))
+    Bytes->erase(0, rt::ByteOrderMark.size());
   if (Bytes->empty())
     return failure("'" + Path + "' is empty");
   return CompiledForeign{{Path.str(), {{*kindOf(Path), {}, std::move(*Bytes)}}},

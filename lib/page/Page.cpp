@@ -1,6 +1,7 @@
 #include "page/Page.h"
 
 #include "page/PageAssets.h"
+#include "runtime/Text.h"
 #include "support/Error.h"
 #include "support/File.h"
 #include "support/Path.h"
@@ -100,7 +101,7 @@ public:
         continue;
       }
       StringRef Rest = *Content;
-      Rest.consume_front("\xEF\xBB\xBF");
+      Rest.consume_front(rt::ByteOrderMark);
       for (unsigned Line = 1; !Rest.empty(); ++Line) {
         const StringRef Text = Rest.take_front(Rest.find_first_of("\r\n"));
         const std::string Key = keyOf(Number, Line);
