@@ -25,10 +25,10 @@ int main() {
         unsigned sum = 0;
         for (const unsigned value : cube)
           sum += value;
-        return words(cube.elements()[59 - t], sum, cube.size() * cube[0].size(),
+        return words(cube.elements()[59 - t], sum, cube.size() * 10 + cube[0].size(),
                      std::ranges::size(cube));
       },
-      [](unsigned i) { return words(i / 60 * 60 + 59 - i % 60, i / 60 * 3600 + 1770, 12, 60); });
+      [](unsigned i) { return words(i / 60 * 60 + 59 - i % 60, i / 60 * 3600 + 1770, 34, 60); });
 
   compare(
       "statics of functions", shape(2, 64),
