@@ -74,6 +74,11 @@ inline constexpr Name HostSymbol = "cxo.host-symbol";
 /// Stands for a host variable. The value is its index in `Unit::Variables`.
 inline constexpr Name Mirror = "cxo.mirror";
 
+//===--- On an entry point's parameters ---===//
+
+/// Declared `__restrict`. As `noalias`, it would let a load cross a wait for another kernel's data.
+inline constexpr Name Restrict = "cxo.restrict";
+
 //===--- On calls ---===//
 
 /// A question about the architecture from `cxo::target`, whose answer the program sees. The

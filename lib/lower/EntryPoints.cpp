@@ -48,6 +48,9 @@ Function *declareEntry(Function &Kernel, const KernelInfo &Info, const std::stri
         Attribute::getWithByValType(Context, ArrayType::get(Type::getInt8Ty(Context), Param.Size)));
     Arg.addAttr(Attribute::getWithAlignment(Context, Align(Param.Align)));
   }
+  for (const auto &[Piece, Arg] : zip_equal(Info.Pieces, Kernel.args()))
+    if (Info.Params[Piece.Param].Scalar && Arg.hasNoAliasAttr())
+      Entry->addParamAttr(Piece.Param, Attribute::get(Context, mark::Restrict));
   // The body counts on the host's stack, which aligns a parameter more than its type may ask.
   for (const auto &[Piece, Arg] : zip_equal(Info.Pieces, Kernel.args()))
     if (Piece.Indirect && Arg.getParamAlign().valueOrOne() > Info.Params[Piece.Param].Align)

@@ -15,6 +15,8 @@
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
 
+#include <cxo/detail/simt.hpp>
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -62,6 +64,33 @@ bool isQuiet(const CallBase &Call) {
   return Call.onlyReadsMemory() || Call.onlyAccessesInaccessibleMemory() ||
          Name.starts_with("llvm.nvvm.barrier.cta.") || Name == "llvm.nvvm.bar.warp.sync" ||
          Call.isLifetimeStartOrEnd();
+}
+
+/// Whether the user has promised, with `__restrict`, that nothing changes what `Load` reads.
+bool readsRestricted(const LoadInst &Load) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Load.getPointerOperand(), Objects, nullptr, /*MaxLookup=*/64);
+  return Load.isSimple() && all_of(Objects, [](const Value *Object) {
+           const auto *Arg = dyn_cast<Argument>(Object);
+           return Arg && Arg->onlyReadsMemory() &&
+                  Arg->getParent()->getAttributes().hasParamAttr(Arg->getArgNo(), mark::Restrict);
+         });
+}
+
+/// Whether `I` may be, or may call, a wait for data from another kernel or from the host.
+bool mayAcquire(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return orders(I) ||
+         (Call && !isa<MemIntrinsic>(I) && !relaxedUpdateAddress(I) && !isQuiet(*Call));
+}
+
+/// Reads through such pointers become like those of a slice that nothing writes.
+void applyRestrict(Function &Entry) {
+  if (any_of(instructions(Entry), mayAcquire))
+    return;
+  for (Instruction &I : instructions(Entry))
+    if (isa<LoadInst>(I) && readsRestricted(cast<LoadInst>(I)))
+      I.setMetadata(LLVMContext::MD_invariant_load, MDNode::get(I.getContext(), {}));
 }
 
 class FactWriter {
@@ -194,9 +223,12 @@ void applyLaunchFacts(Module &M, Unit &U) {
   if (U.Options.OptLevel == 0)
     return;
   bool Changed = false;
-  for (Function *Entry : entryPoints(M))
+  for (Function *Entry : entryPoints(M)) {
+    if (!(U.flagsOf(*Entry) & detail::waits_for_previous))
+      applyRestrict(*Entry);
     if (!Entry->hasFnAttribute(mark::Foreign))
       Changed |= FactWriter(*Entry, U.kernelOf(*Entry).Info).run();
+  }
   // A loop's bound that is loaded from a slice must be outside the loop before checks are hoisted.
   if (Changed)
     runLlvmPasses(M, U, "function(loop-mssa(licm),early-cse<memssa>)");

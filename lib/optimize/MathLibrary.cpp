@@ -59,6 +59,39 @@ Value *callLibdevice(IRBuilderBase &B, StringRef Name, ArrayRef<Value *> Operand
   return B.CreateFPTrunc(emitCall(B, Symbol, Float, Args), Result);
 }
 
+bool approximates(const Instruction &I, const Unit &U) {
+  return U.Options.FastMath && isa<FPMathOperator>(I) && I.hasApproxFunc();
+}
+
+/// The sine and cosine of one angle share its reduction, which is most of their code. libdevice's
+/// `sincos` has the polynomials of its `sin` and `cos`, so the results are the same.
+void pairSinesWithCosines(Module &M, const Unit &U) {
+  DenseMap<std::tuple<const BasicBlock *, const Value *, Intrinsic::ID>, IntrinsicInst *> Waiting;
+  std::vector<std::pair<IntrinsicInst *, IntrinsicInst *>> Pairs;
+  for (IntrinsicInst *Call : instructionsOf<IntrinsicInst>(M)) {
+    const Intrinsic::ID Own = Call->getIntrinsicID();
+    if ((Own != Intrinsic::sin && Own != Intrinsic::cos) || approximates(*Call, U) ||
+        (!Call->getType()->isFloatTy() && !Call->getType()->isDoubleTy()))
+      continue;
+    const Intrinsic::ID Other = Own == Intrinsic::sin ? Intrinsic::cos : Intrinsic::sin;
+    if (IntrinsicInst *First =
+            std::exchange(Waiting[{Call->getParent(), Call->getArgOperand(0), Other}], nullptr))
+      Pairs.emplace_back(First, Call);
+    else
+      Waiting[{Call->getParent(), Call->getArgOperand(0), Own}] = Call;
+  }
+  for (const auto &[First, Second] : Pairs) {
+    IRBuilder<> B(First);
+    Type *Float = First->getType();
+    Value *Sine = createSlot(B, Float, Align(8)), *Cosine = createSlot(B, Float, Align(8));
+    emitCall(B, (Prefix + (Float->isFloatTy() ? "sincosf" : "sincos")).str(), B.getVoidTy(),
+             {First->getArgOperand(0), Sine, Cosine});
+    for (IntrinsicInst *Call : {Second, First})
+      replaceAndErase(
+          *Call, B.CreateLoad(Float, Call->getIntrinsicID() == Intrinsic::sin ? Sine : Cosine));
+  }
+}
+
 void prepare(Module &Library, const Unit &U) {
   const bool Fast = U.Options.FastMath;
   for (const char *Name : {"__nvvm_reflect", "llvm.nvvm.reflect"})
@@ -122,12 +155,14 @@ void linkLibdevice(Module &M, Unit &U) {
 } // namespace
 
 void linkMathLibrary(Module &M, Unit &U) {
+  if (U.Device.Gpu && U.Options.OptLevel > 0)
+    pairSinesWithCosines(M, U);
   if (U.Device.Gpu)
     for (Instruction *I : instructionsOf(M))
       if (const StringRef Name = libdeviceName(*I); !Name.empty()) {
         IRBuilder<> B(I);
         const SmallVector<Value *> Operands(drop_end(I->operand_values(), isa<CallBase>(I)));
-        const bool Approximate = U.Options.FastMath && isa<FPMathOperator>(I) && I->hasApproxFunc();
+        const bool Approximate = approximates(*I, U);
         replaceAndErase(*I, forEachLane(B, I->getType(), Operands, [&](ArrayRef<Value *> Lane) {
           return callLibdevice(B, Name, Lane, I->getType()->getScalarType(), Approximate);
         }));

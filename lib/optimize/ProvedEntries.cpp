@@ -5,6 +5,7 @@
 //   k: if (!proved && i >= n) fault; ...   =>   k: if (i >= n) fault; ...     k$proved: ...
 #include "ir/Checks.h"
 #include "ir/LlvmPasses.h"
+#include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "optimize/Variants.h"
 #include "pipeline/Passes.h"
@@ -24,14 +25,25 @@ SmallVector<Check> excusedChecks(Function &F) {
   return Found;
 }
 
+/// `ptxas` compiles a function anew for each entry that may call it.
+std::size_t sizeWithCallees(Function &Entry) {
+  std::size_t Size = 0;
+  for (const GlobalValue *G : ReferenceGraph().reachableInLaunch(Entry))
+    if (const auto *F = dyn_cast<Function>(G); F && !isKeptForLater(*F))
+      Size += F->getInstructionCount();
+  return Size;
+}
+
 } // namespace
 
 void addProvedEntries(Module &M, Unit &U) {
   VariantBudget Budget(FileBudget);
   for (Function *Entry : entryPoints(M)) {
     const SmallVector<Check> Checks = excusedChecks(*Entry);
-    const std::size_t Size = Entry->getInstructionCount();
-    if (Checks.empty() || Size > LargestKernel || !Budget.take(Size))
+    if (Checks.empty())
+      continue;
+    if (const std::size_t Size = sizeWithCallees(*Entry);
+        Size > LargestKernel || !Budget.take(Size))
       continue;
     Function &Proved = addVariant(*Entry, U, "proved", {});
     for (const Check &Each : excusedChecks(Proved))

@@ -98,7 +98,8 @@ private:
     } while (U.LibraryGrew);
     Lower.run(M, U,
               {mendMismatchedCalls, pruneVtables, replaceLongDoubleType, weakenRestrict,
-               lowerByValue, lowerGlobals, internalize, setFloatFlags, inlinePrimitives});
+               lowerByValue, lowerGlobals, internalize, setFloatFlags, splitChosenCopies,
+               inlinePrimitives});
     checkTileKernels(M, U);
     const bool Succeeded = Lower.run(M, U, {liftPreconditions, dropChecks, applyUnrollHints});
     Lower.show(M);
@@ -149,12 +150,12 @@ private:
     Optimize.run(M, U, {batchLoads, chooseUnrollCounts, optimize, mergeChecks, fuseProducts});
     // From here on, no pass changes how results are rounded.
     Optimize.run(M, U,
-                 {findSpecialFields, mergeBlocks, versionForAlignment, giveSweepsRegisters,
-                  joinFaultPaths, measureResources, insertSkipCheck});
+                 {findSpecialFields, mergeBlocks, versionForAlignment, widenCopies,
+                  giveSweepsRegisters, joinFaultPaths, measureResources, insertSkipCheck});
     if (Emit)
       finishExports(M, U);
     NeedsJitLink = Imported.inlineBitcode(M, U);
-    return Optimize.run(M, U, {legalizeForGpu, finishLineInfo});
+    return Optimize.run(M, U, {placeLoadedPointers, legalizeForGpu, finishLineInfo});
   }
 
   bool optimizeForCpu(Stage &Optimize, Module &M) {

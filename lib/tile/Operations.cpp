@@ -40,6 +40,23 @@ void addList(Operation &To, ArrayRef<Term> Items) {
 
 bool hasToken(const Primitive &Access) { return !isa<Constant>(Access[0]); }
 
+/// 1 where Tile IR leaves the division undefined, as for the zeros that pad a ragged tile.
+Term safeDivisor(Builder &B, const Term &Dividend, const Term &Divisor, bool Signed) {
+  if (Divisor.Known.value_or(0) > 0)
+    return Divisor;
+  const TileType &Type = Divisor.Type;
+  const auto Is = [&](const Term &X, std::int64_t Value) {
+    return B.compute(Op::equal, false, {X, B.integer(Type, Value)});
+  };
+  Term Undefined = Is(Divisor, 0);
+  if (Signed) {
+    const Term Overflows = B.compute(
+        Op::bit_and, false, {Is(Dividend, minIntN(bitsOf(Type.Element))), Is(Divisor, -1)});
+    Undefined = B.compute(Op::bit_or, false, {Undefined, Overflows});
+  }
+  return B.emit(code::Select, Type, {Undefined, B.integer(Type, 1), Divisor});
+}
+
 std::string escapePercents(StringRef Text) {
   std::string Escaped;
   for (const char Letter : Text)
@@ -178,7 +195,9 @@ Term Translator::splat(const Primitive &Call) {
 }
 
 Term Translator::computeElements(const Primitive &Call, Kind Element) {
-  const Terms Operands = operandsOf(Call);
+  Terms Operands = operandsOf(Call);
+  if (!isFloat(Element) && (Call.Which == Op::divide || Call.Which == Op::remainder))
+    Operands[1] = safeDivisor(B, Operands[0], Operands[1], isSigned(Element));
   // As in SIMT kernels, a product that only a sum uses is not rounded.
   const bool Fuses = U.Options.Fmad && (Element == Kind::f32 || Element == Kind::f64) &&
                      (Call.Which == Op::add || Call.Which == Op::subtract);

@@ -22,6 +22,31 @@ using output = cxo::slice<int>;
   c[2] = a[0];
 }
 
+// CHECK-LABEL: .entry {{.*}}restricted
+// CHECK: ld.global.nc.b32
+[[cxo::kernel]] void restricted(const int *__restrict a, int *c) { c[0] = a[0]; }
+
+// CHECK-LABEL: .entry {{.*}}restricted_and_told
+// CHECK-NOT: .nc
+// CHECK: st.global
+[[cxo::kernel]] void restricted_and_told(const int *__restrict a, int *flag, int *c) {
+  if (__atomic_load_n(flag, __ATOMIC_ACQUIRE))
+    c[0] = a[0];
+}
+
+[[gnu::noinline]] void wait_for(int *flag) {
+  while (!__atomic_load_n(flag, __ATOMIC_ACQUIRE)) {
+  }
+}
+
+// CHECK-LABEL: .entry {{.*}}restricted_and_waiting
+// CHECK-NOT: .nc
+// CHECK: st.global
+[[cxo::kernel]] void restricted_and_waiting(const int *__restrict a, int *flag, int *c) {
+  wait_for(flag);
+  c[0] = a[0];
+}
+
 // CHECK-LABEL: .entry {{.*}}raw_pointer
 // CHECK-NOT: .nc
 // CHECK: st.global

@@ -14,8 +14,15 @@ ALL: list[Suite] = [
     Programs(
         "vecadd",
         "Vector add beside nvcc -O3 at its best block size",
-        ["vecadd.cpp", "vecadd.cu", "vecadd.hpp"],
+        ["vecadd.cpp", "vecadd.cu", "vecadd.hpp", "timing.hpp"],
         targets={"vecadd": 0.97},
+    ),
+    Programs(
+        "idioms",
+        "Everyday C++ on raw pointers beside the same under nvcc -O3",
+        ["idioms.cpp", "idioms.cu", "idioms.hpp", "timing.hpp"],
+        targets={"": 0.97},
+        turns=3,
     ),
     Programs(
         "pipeline",

@@ -83,6 +83,9 @@ struct world {
 inline row counting(u32 first) { return ct::cast<u32>(ct::iota<1, 4>()) + first; }
 inline row mix(const row &a, const row &b) { return a * 5U + (b ^ b >> 7U); }
 inline row lesser(const row &a, const row &b) { return ct::select(a < b, a, b + 1U); }
+inline row ratio(const row &a, const row &b) {
+  return ct::cast<u32>(ct::cast<int>(a << 31U) / (ct::cast<int>(b % 2U) - 2));
+}
 inline row running(const row &a) { return ct::cumulative_sum<1>(a); }
 inline row rising(const row &a) {
   return ct::reverse_scan<1>(a, 0, [](u32 x, u32 y) {

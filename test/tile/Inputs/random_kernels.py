@@ -64,6 +64,7 @@ REAL_FORMS = [
 TILE_FORMS = [
     "mix(TILE, TILE)",
     "lesser(TILE, TILE)",
+    "ratio(TILE, TILE)",
     "running(TILE)",
     "rising(TILE)",
     "by_way_of<ELEMENT>(TILE, i8(INTEGER))",
@@ -190,6 +191,7 @@ HARD_CASES = """
   for (int j = 0; j < s.m; j += s.m) h = h * 3 + total(w.fetch(0, j));
   for (int j = 0; j < s.n; j += 6 / s.n) t = mix(t, w.fetch(2 / s.n, 1));
   t = rising(t >> (counting(0) * 9U));
+  t += ratio(counting(1), row(s.n));
   row *now = &t, *next = &ring[s.n % 3];
   for (int j = 0; j < s.n; ++j) { *next = mix(*now, w.load(j % 2)); std::swap(now, next); }
   if (s.n % 2) goto first; else goto second;
