@@ -1,5 +1,7 @@
 // Only what kernels reach is copied, through calls, tables and aliases.
-// RUN: %cxo pipeline %s --arch cpu --stage extract | FileCheck %s --implicit-check-not=host_only
+// RUN: %cxo pipeline %s --arch cpu --stage extract > %t
+// RUN: FileCheck %s < %t
+// RUN: not grep host_only %t
 extern "C" int aliased(int x) { return x; }
 [[gnu::alias("aliased")]] int second_name(int);
 int in_table(int x) { return second_name(x); }

@@ -1,6 +1,7 @@
 ; Only what kernels reach is linked, and the program's own definitions win.
 ; RUN: %cxo-opt --passes=device-library %s > %t
-; RUN: FileCheck %s --implicit-check-not=@qsort < %t
+; RUN: FileCheck %s < %t
+; RUN: not grep -F @qsort %t
 
 ; CHECK-DAG: define {{.*}} @strcspn(
 declare i64 @strcspn(ptr, ptr)

@@ -1,7 +1,8 @@
 // An object is ordinary ELF, the same in every build, with bitcode that the link drops.
 // RUN: %cxx --offload-arch=sm_80,sm_90,cpu -c %s -o %t.o
 // RUN: llvm-readelf --sections %t.o | FileCheck %s --check-prefix=OBJECT
-// RUN: llvm-nm %t.o | FileCheck %s --check-prefix=SYMBOLS --implicit-check-not=link_with_cxo
+// RUN: llvm-nm %t.o | FileCheck %s --check-prefix=SYMBOLS
+// RUN: llvm-nm %t.o | not grep link_with_cxo
 // RUN: %cxx --offload-arch=sm_80,sm_90,cpu -c %s -o %t.again.o && cmp %t.o %t.again.o
 // OBJECT: .cxo.bitcode PROGBITS {{.*}} E
 // SYMBOLS-DAG: t _Z3setPi.cpu

@@ -1,5 +1,7 @@
 // A kernel is emitted though nothing launches it, unless it is a template with no instance.
-// RUN: %cxo inspect %s --arch sm_90 | FileCheck %s --implicit-check-not=.entry
+// RUN: %cxo inspect %s --arch sm_90 > %t.ptx
+// RUN: FileCheck %s < %t.ptx
+// RUN: grep -F .entry %t.ptx | count 6
 
 // CHECK-DAG: .entry _Z8externalv(
 [[cxo::kernel]] void external() {}

@@ -7,6 +7,7 @@
 #include <cxo/cxo.hpp>
 #include <cxo/specialize.hpp>
 
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <thread>
@@ -34,6 +35,8 @@ constexpr auto wide = cxo::launch_config::for_elements(count);
   }
 }
 
+std::atomic<bool> wrong = false;
+
 struct job {
   unsigned modulus;
   cxo::stream stream = {};
@@ -49,8 +52,11 @@ struct job {
       unsigned sum = 0;
       for (unsigned k = 0; k < terms; ++k)
         sum += (i + k * k) % modulus;
-      if (sums[i] != sum)
-        return void(std::printf("WRONG at %u for %u\n", i, modulus));
+      if (sums[i] != sum) {
+        std::printf("WRONG at %u for %u\n", i, modulus);
+        wrong = true;
+        return;
+      }
     }
     cxo::fill(stream, out, 0U);
   }
@@ -132,4 +138,5 @@ int main() {
   std::printf("child ended with %d\n", status);
   last.modulus = 503;
   last.run_for(5ms);
+  return wrong;
 }
