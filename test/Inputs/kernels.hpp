@@ -26,12 +26,13 @@ template <auto Function> void show(const char *label) {
   std::fflush(stdout);
 }
 
+constexpr unsigned compared_threads = 64;
+
 // Whether `Function` gives the host's results for 0 to 63. Prints the first that differs.
 template <auto Function> bool agrees() {
-  constexpr unsigned threads = 64;
   cxo::stream stream;
-  auto results = cxo::buffer<number>::zeroed(stream, threads);
-  cxo::launch<call_each<Function>>(stream, {.block = {threads}}, results);
+  auto results = cxo::buffer<number>::zeroed(stream, compared_threads);
+  cxo::launch<call_each<Function>>(stream, {.block = {compared_threads}}, results);
   unsigned thread = 0;
   for (const number found : results.to_vector(stream)) {
     if (const auto wanted = static_cast<number>(Function(thread)); found != wanted) {
@@ -41,6 +42,17 @@ template <auto Function> bool agrees() {
     ++thread;
   }
   return true;
+}
+
+// Whether `Property` is true of 0 to 63, on the host and in a kernel.
+template <auto Property> bool holds_on_both() {
+  for (unsigned thread = 0; thread < compared_threads; ++thread) {
+    if (!Property(thread)) {
+      std::printf("%s: false of %u on the host\n", __PRETTY_FUNCTION__, thread);
+      return false;
+    }
+  }
+  return agrees<Property>();
 }
 
 // An exit status: the number of functions that disagree with the host.

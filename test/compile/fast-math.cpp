@@ -10,4 +10,4 @@ bool identities(unsigned n) {
   return __builtin_fabsf(__builtin_sqrtf(one) - 1) < 1e-4F;
 }
 
-int main() { return !identities(0) || !agrees<identities>(); }
+int main() { return !holds_on_both<identities>(); }

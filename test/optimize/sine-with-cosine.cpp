@@ -36,4 +36,4 @@ template <class Real> bool matches(unsigned i) {
   return true;
 }
 
-int main() { return disagreements<matches<float>, matches<double>>(); }
+int main() { return !holds_on_both<matches<float>>() || !holds_on_both<matches<double>>(); }

@@ -83,5 +83,5 @@ struct record {
 // CHECK-COUNT-8: st.global.b32
 [[cxo::kernel]] void copies_record(const record *in, record *out) { *out = *in; }
 
-int main() { return disagreements<everything_holds>(); }
+int main() { return !holds_on_both<everything_holds>(); }
 #endif
