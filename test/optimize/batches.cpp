@@ -72,6 +72,24 @@ using input = cxo::slice<const float>;
   sums[cxo::thread::id().x] = *from;
 }
 
+// The terms are whole numbers, so their sums are exact.
+bool sums_are_right(cxo::stream &s, unsigned n) {
+  std::vector<float> terms(n), in_order(32), gathered(32);
+  std::vector<unsigned short> places(n);
+  for (unsigned i = 0; i < n; ++i) {
+    terms[i] = static_cast<float>(i + 1);
+    places[i] = static_cast<unsigned short>(i * i % n);
+    in_order[i % 32] += terms[i];
+    gathered[i % 32] += static_cast<float>(places[i] + 1);
+  }
+  const auto a = cxo::buffer<float>::from_host(s, terms);
+  const auto at = cxo::buffer<unsigned short>::from_host(s, places);
+  auto first = cxo::buffer<float>::zeroed(s, 32), second = cxo::buffer<float>::zeroed(s, 32);
+  cxo::launch<strides>(s, {.block = {32}}, a, first, 32);
+  cxo::launch<gathers>(s, {.block = {32}}, at, a, second);
+  return first.to_vector(s) == in_order && second.to_vector(s) == gathered;
+}
+
 int main() {
   cxo::stream s;
   for (const unsigned n : {1, 200, 1000, 1025}) {
@@ -83,6 +101,8 @@ int main() {
     auto sum = cxo::buffer<float>::zeroed(s, 1);
     cxo::launch<restricted>(s, {}, ones, sum, cxo::dim3{0, 1}, cxo::dim3{1, 0});
     if (static_cast<unsigned>(sum.to_vector(s)[0]) != (n + 31) / 32)
+      return 1;
+    if (!sums_are_right(s, n))
       return 1;
     unsigned place = 0;
     for (const float count : counts.to_vector(s))

@@ -30,6 +30,7 @@ int main() {
   // CHECK: too large: out of memory on {{.*}}: 1125899906842624 elements of 4 bytes
   attempt("too large", s, [&] { (void)cxo::buffer<int>::zeroed(s, std::size_t{1} << 50); });
 
+  // CHECK: fault: kernel 'poke' faulted {{.*}} index 1 is out of bounds
   attempt("fault", other, [&] {
     cxo::launch<poke>(other, {}, out, 1);
     cxo::launch<poke>(other, {}, out, 0);

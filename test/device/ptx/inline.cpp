@@ -5,6 +5,9 @@
 
 using namespace cxo;
 
+// The last kernel asks for this version, which is newer than any other needs.
+// CHECK: .version 8.4
+
 // CHECK-LABEL: .entry {{.*}}operands
 // CHECK: // kinds %p{{[0-9]+}} %rs{{[0-9]+}} %r{{[0-9]+}} %rd{{[0-9]+}} %rq{{[0-9]+}} -7 %laneid 100%
 // CHECK: // addresses %rd{{[0-9]+}} %rd{{[0-9]+}} %r{{[0-9]+}}
@@ -35,6 +38,6 @@ using namespace cxo;
 // CHECK-LABEL: .entry {{.*}}newer
 // CHECK: fence.proxy.alias;
 [[cxo::kernel]] void newer() {
-  target::require<"sm_80", 75>("an alias fence");
+  target::require<"sm_80", 84>("an alias fence");
   ptx::execute<"fence.proxy.alias;">();
 }

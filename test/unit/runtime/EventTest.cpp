@@ -311,7 +311,8 @@ PROCESS_TEST(HostCalls, DoNotHangAForkedChild) {
   S.call([] {});
   const event Before = S.record();
   Before.sync();
-  EXPECT_TRUE(fake::eventually([] { return true; }));
+  // Waits for the runtime's own thread to leave the fake, whose lock the child would inherit.
+  fake::eventually([] { return true; });
   if (::fork() == 0) {
     EXPECT_ERROR(unsupported, "a forked process", S.call([] {}));
     EXPECT_FALSE(outcomeOf(Before));

@@ -161,6 +161,7 @@ TEST(Ptx, SurvivesBeingCutAnywhere) {
       rewrite("L: @!%p1 ld.param.v2.b32 {%r1, %r2}, [s+8]; call f, (a);",
               ".func f(.param .b32 a) { ld.param.b32 %r2, [a]; rcp.approx.f32 %r1, %r2; }")
           .Text;
+  EXPECT_NO_THROW(specialize(Module(Whole), "k", {}));
   for (std::size_t Size = 0; Size < Whole.rfind('}'); ++Size)
     EXPECT_THROW(specialize(Module(Whole.substr(0, Size)), "k", {}), Unsuitable) << Size;
 }
