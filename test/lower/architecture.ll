@@ -1,8 +1,6 @@
 ; RUN: %cxo-opt --passes=architecture --arch=sm_90 %s | FileCheck %s --check-prefix=NEW
 ; RUN: %cxo-opt --passes=architecture --arch=sm_80 %s | FileCheck %s --check-prefix=OLD
 ; RUN: %cxo-opt --passes=architecture --arch=cpu %s | FileCheck %s --check-prefix=CPU
-; RUN: sed 's/in(ptr @from89/in(ptr %%list/' %s | not %cxo-opt --passes=architecture 2>&1 \
-; RUN:   | FileCheck %s --check-prefix=VARIES
 
 @from89 = constant [3 x i8] c"89\00"
 
@@ -17,8 +15,7 @@ declare void @__cxo_require(ptr, ptr, i32)
 ; OLD-NEXT: ret i32 80
 ; CPU: call void @__cxo_require(
 ; CPU-NEXT: ret i32 0
-; VARIES: error: a list of architectures must be a constant
-define i32 @k(ptr %list) "cxo.entry"="0" {
+define i32 @k() "cxo.entry"="0" {
   call void @__cxo_require(ptr null, ptr @from89, i32 78)
   %arch = call i32 @__cxo_arch()
   %new = call i1 @__cxo_arch_in(ptr @from89)

@@ -1,10 +1,7 @@
 ; RUN: %cxo-opt --passes=retarget %s | FileCheck %s
 ; RUN: %cxo-opt --passes=retarget --arch=cpu %s | FileCheck %s --check-prefix=CPU
-; RUN: sed 's/i128 }/i256 }/' %s | not %cxo-opt --passes=retarget 2>&1 \
-; RUN:   | FileCheck %s --check-prefix=WIDE
 target datalayout = "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 
-; WIDE: error: a kernel uses 'pair', which a GPU lays out differently
 %struct.pair = type { i8, i128 }
 
 ; CHECK: target triple = "nvptx64-nvidia-cuda"

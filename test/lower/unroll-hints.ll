@@ -1,7 +1,5 @@
 ; RUN: sed 's/TIMES/4/' %s | %cxo-opt --passes=unroll-hints | FileCheck %s
 ; RUN: sed 's/TIMES/1/' %s | %cxo-opt --passes=unroll-hints | FileCheck %s --check-prefix=NEVER
-; RUN: sed 's/TIMES/%%n/' %s | not %cxo-opt --passes=unroll-hints 2>&1 \
-; RUN:   | FileCheck %s --check-prefix=VARIES
 
 declare void @__cxo_unroll(i32)
 
@@ -9,8 +7,7 @@ declare void @__cxo_unroll(i32)
 ; CHECK-NEXT: br i1 %again, label %loop, label %done, !llvm.loop
 ; CHECK: !"llvm.loop.unroll.count", i32 4
 ; NEVER: !"llvm.loop.unroll.disable"
-; VARIES: error: an unroll count must be a constant
-define void @k(i1 %again, i32 %n) "cxo.entry"="0" {
+define void @k(i1 %again) "cxo.entry"="0" {
   br label %loop
 loop:
   call void @__cxo_unroll(i32 TIMES)

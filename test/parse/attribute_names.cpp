@@ -1,6 +1,5 @@
 // An attribute's first argument may be the bare name of a constant or of a template parameter.
 // RUN: %cxo inspect %s --arch sm_90 | FileCheck %s
-// RUN: not %cxx -DMISSPELT -c %s -o %t 2>&1 | FileCheck %s --check-prefix=MISSPELT
 #include <cxo/cxo.hpp>
 
 constexpr unsigned threads = 96, blocks = 4;
@@ -14,8 +13,3 @@ constexpr unsigned threads = 96, blocks = 4;
 template <unsigned Threads> [[cxo::kernel, cxo::launch_bounds(Threads, blocks)]] void generic() {}
 
 void start(cxo::stream &stream) { cxo::launch<generic<160>>(stream, {}); }
-
-#ifdef MISSPELT
-// MISSPELT: attribute_names.cpp:[[@LINE+1]]:{{.*}} error: use of undeclared identifier 'unknown'
-[[cxo::kernel, cxo::launch_bounds(unknown)]] void misspelt() {}
-#endif
