@@ -16,7 +16,7 @@ SANITIZERS = [
     "-fsanitize=address,undefined,float-cast-overflow",
     "-fno-sanitize-recover=all",
 ]
-BUILD_SECONDS = 900
+COMMAND_SECONDS = 900
 ERROR_LINES = 12
 
 
@@ -28,7 +28,7 @@ def execute(command: Sequence[str | Path]) -> tuple[bool, str]:
             stderr=subprocess.STDOUT,
             text=True,
             errors="replace",
-            timeout=BUILD_SECONDS,
+            timeout=COMMAND_SECONDS,
             check=False,
         )
     except subprocess.TimeoutExpired:
