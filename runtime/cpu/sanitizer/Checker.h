@@ -174,6 +174,8 @@ private:
                   std::uint32_t Flags, scope Within = scope::system, Stage Part = Stage::Whole);
   ThreadState::Note takeNote(std::uint32_t Flags);
   void checkVisitors(BlockState &Ended);
+
+  // Allocations.cpp: the device heap.
   void *allocate(std::size_t Size);
   void release(void *Start);
 

@@ -38,7 +38,7 @@ Region *GlobalMemory::allocate(RegionKind Kind, std::uint64_t Size, std::uint64_
     return nullptr;
   // Where `free` looks for a header, a buffer must not seem to have one.
   std::memset(Start, 0, GapBytes);
-  const std::uintptr_t Begin = reinterpret_cast<std::uintptr_t>(Start) + GapBytes + Skew;
+  const std::uintptr_t Begin = numberOf(Start) + GapBytes + Skew;
   try {
     Region Fresh = {.Kind = Kind, .Begin = Begin, .Size = Size};
     Fresh.Unwritten.assign(TracksWrites ? Size : 0, 1);

@@ -16,6 +16,10 @@ namespace cxo::rt::cpu::sanitizer {
 /// Nothing else lies this near to a buffer or a block of the heap.
 inline constexpr std::uint64_t GapBytes = 256;
 
+inline std::uintptr_t numberOf(const void *Pointer) {
+  return reinterpret_cast<std::uintptr_t>(Pointer);
+}
+
 enum class RegionKind : std::uint8_t { Buffer, Heap, Variable, Constant, Shared, DynamicShared };
 
 struct Region {

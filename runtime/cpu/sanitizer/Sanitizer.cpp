@@ -14,8 +14,6 @@
 namespace cxo::rt::cpu::sanitizer {
 namespace {
 
-std::uintptr_t numberOf(const void *Pointer) { return reinterpret_cast<std::uintptr_t>(Pointer); }
-
 class Sanitizer final : public Monitor {
 public:
   explicit Sanitizer(bool Late) : Late(Late) {}
