@@ -54,6 +54,16 @@ using cxo::slice;
 // CHECK: barriers.cpp:[[@LINE-2]]: error: synccheck: named barrier 1 is for 64 threads here, and for 96 in another warp
 // CHECK: barriers.cpp:[[@LINE-5]]: note: block (0, 0, 0), thread (0, 0, 0) arrives here
 
+// The wait that follows is no second finding, also when the kernel runs again.
+[[cxo::kernel]] void larger_count(bool bug, slice<int>) {
+  if (me() < 32)
+    cxo::named_barrier(1, 64).arrive_and_wait();
+  else
+    cxo::named_barrier(1, bug ? 96 : 64).arrive_and_wait();
+}
+// CHECK: barriers.cpp:[[@LINE-2]]: error: synccheck: named barrier 1 is for 96 threads here
+// CHECK-COUNT-2: stopped: larger_count
+
 [[cxo::kernel]] void one_block_less(bool bug, slice<int>) {
   if (!bug || my_block() != 2)
     cxo::grid::sync();
@@ -70,7 +80,7 @@ using cxo::slice;
 // A kernel's own checks are for the program to handle.
 [[cxo::kernel]] void checked_index(bool bug, slice<int> data) { data[63 + bug] = 1; }
 // CHECK: stopped: checked_index
-// CHECK-NEXT: cxo: the sanitizer found 7 errors
+// CHECK-NEXT: cxo: the sanitizer found 8 errors
 
 int main(int argc, char **) {
   Planted test(argc);
@@ -79,6 +89,8 @@ int main(int argc, char **) {
   test.on_zeros<split_block>(1, 64);
   test.on_zeros<wrong_mask>(1, 32);
   test.on_zeros<two_counts>(1, 64);
+  test.on_zeros<larger_count>(1, 64);
+  test.on_zeros<larger_count>(1, 64);
   test.on_zeros<one_block_less>(3, 8);
   test.on_zeros<one_arrival_less>(1, 8);
   test.on_zeros<checked_index>(1, 1);

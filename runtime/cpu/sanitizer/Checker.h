@@ -185,6 +185,7 @@ private:
   void arriveAtBarrier(std::uint32_t Site, detail::barrier_op Op, std::uint32_t Id,
                        std::uint32_t Threads);
   void countWarp(BlockState &Member, WarpState &Warp);
+  bool noteDivergence(std::uint32_t Site, std::uint32_t Other);
   void arriveAtGang(detail::gang_kind Kind);
   PhasePtr &warpMeeting(detail::warp_op Op, std::uint32_t Lanes);
   void leave(PhasePtr &Awaited);

@@ -113,13 +113,11 @@ void Checker::arriveAtBarrier(std::uint32_t Site, detail::barrier_op Op, std::ui
     }
     // The barrier itself faults if the lanes of one warp differ, and lets whole warps pass.
     const bool StartsWarp = std::exchange(Warp.AlignedIn, opened(At.Open)) != At.Open;
-    if (StartsWarp && At.Site != Site && isNew(Tool::Synccheck, Site, At.Site)) {
-      Diverged = true;
+    if (StartsWarp && At.Site != Site && noteDivergence(Site, At.Site))
       Found.print(Tool::Synccheck,
                   {{siteOf(Site), "the block's threads wait at different barriers"},
                    byThread(Site, Self.Number),
                    {siteOf(At.Site), describe(At.First) + " waits at this one"}});
-    }
   }
   arriveAt(At, Self.Awaited, Member.Threads.size());
 }
@@ -132,19 +130,23 @@ void Checker::countWarp(BlockState &Member, WarpState &Warp) {
   Gate &At = Member.Barriers[Id];
   if (At.Site == NoSite)
     At = {.Open = nullptr, .Site = Site, .Threads = Threads, .First = Lane};
-  if (At.Threads != Threads && isNew(Tool::Synccheck, Site, At.Site)) {
-    Diverged = true;
+  if (At.Threads != Threads && noteDivergence(Site, At.Site))
     Found.print(Tool::Synccheck,
                 {{siteOf(Site), concat("named barrier ", Id, " is for ", Threads,
                                        " threads here, and for ", At.Threads, " in another warp")},
                  byThread(Site, Lane),
                  {siteOf(At.Site), describe(At.First) + " arrives here"}});
-  }
   opened(At.Open)->absorb(Warp.Gathering);
   for (ThreadState *Each : std::exchange(Warp.Gathered, {}))
     Each->Awaited = At.Open;
   if ((At.Arrived += WarpSize) >= Threads)
     At = {};
+}
+
+/// Returns whether to report it, which an earlier launch may have done.
+bool Checker::noteDivergence(std::uint32_t Site, std::uint32_t Other) {
+  Diverged = true;
+  return isNew(Tool::Synccheck, Site, Other);
 }
 
 void Checker::arriveAtGang(detail::gang_kind Kind) {
