@@ -132,6 +132,14 @@ template <bool TooEarly> [[cxo::kernel]] void fence_first(bool bug, slice<int> d
 // CHECK: atomics.cpp:[[@LINE-4]]: error: racecheck: atomic write {{.*}} races with a read
 // CHECK: atomics.cpp:[[@LINE-4]]: note: the other read
 
+[[cxo::kernel]] void spin_on_two(bool bug, slice<int> data) {
+  if (me() == 1)
+    data[1] = 1;
+  while (bug && me() == 0 && !data[0] && !data[1]) {
+  }
+}
+// CHECK: atomics.cpp:[[@LINE-4]]: error: racecheck: write {{.*}} races with a read
+
 [[cxo::kernel]] void early_delete(bool bug, slice<int> data) {
   static cxo::shared_array<int *, 1> owned;
   if (me() == 0)
@@ -144,7 +152,7 @@ template <bool TooEarly> [[cxo::kernel]] void fence_first(bool bug, slice<int> d
 // CHECK: atomics.cpp:[[@LINE-2]]: error: racecheck: write {{.*}} a block of the device heap races with a read
 // CHECK: atomics.cpp:[[@LINE-5]]: note: the other read
 
-// CHECK: cxo: the sanitizer found 13 errors
+// CHECK: cxo: the sanitizer found 14 errors
 
 int main(int argc, char **) {
   Planted test(argc);
@@ -160,5 +168,6 @@ int main(int argc, char **) {
   test.on_zeros<narrow_acquire>(2, 2);
   test.on_zeros<after_release>(1, 2);
   test.on_zeros<plain_spin>(1, 2);
+  test.on_zeros<spin_on_two>(1, 2);
   test.on_zeros<early_delete>(1, 4);
 }

@@ -60,6 +60,13 @@ void describeShared(BlockState &Member, const abi::CheckedImage &Image, bool Tra
     Each.Unwritten.assign(TracksWrites ? Each.Size : 0, 1);
 }
 
+/// A spin on plain variables is a race, which shows only if the writer gets to run. A spin on one
+/// is plain to see, and one on several looks like any long loop.
+bool maySpin(ThreadState &Reader, std::uintptr_t Address) {
+  constexpr std::uint32_t ReadsPerPoll = 64;
+  return std::exchange(Reader.LastRead, Address) == Address || ++Reader.Reads % ReadsPerPoll == 0;
+}
+
 bool isInShared(const Block &Member, std::uintptr_t Address, std::uint64_t Margin) {
   return Address - numberOf(Member.Abi.Shared) + Margin <=
          abi::sharedBytes(Member.Abi) + 2 * Margin;
@@ -243,9 +250,7 @@ void Checker::access(std::uint32_t Site, std::uintptr_t Origin, std::uintptr_t A
                      std::uint64_t Size, std::uint64_t Align, std::uint32_t Flags) {
   if (Size == 0 || isThreadsOwn(Address))
     return;
-  // A spin on a plain variable is a race, which shows only if the writer gets to run.
-  if (!(Flags & (abi::Writes | abi::Atomic)) &&
-      std::exchange(current().LastRead, Address) == Address)
+  if (!(Flags & (abi::Writes | abi::Atomic)) && maySpin(current(), Address))
     Runner->poll();
   Site = userSite(Site);
   const Located At = near(Address);

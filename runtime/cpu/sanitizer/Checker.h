@@ -28,7 +28,9 @@ struct ThreadState : ThreadOrder {
   BlockState *Owner = nullptr;
   /// See `__cxo_sanitize_caller`.
   std::uint32_t Caller = NoSite;
+  /// Of its plain reads, the last one's address and the count.
   std::uintptr_t LastRead = 0;
+  std::uint32_t Reads = 0;
 
   /// See `__cxo_sanitize_ordering`.
   struct Note {
