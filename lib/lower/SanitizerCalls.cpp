@@ -16,6 +16,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -43,12 +44,9 @@ bool isContext(const Value &Origin) {
   return isa<CallBase>(Origin) && calleeName(cast<CallBase>(Origin)) == "__cxo_context";
 }
 
-std::optional<std::uint64_t> extentOfLocal(const Value &Origin, const DataLayout &Layout) {
-  if (const auto *Slot = dyn_cast<AllocaInst>(&Origin))
-    return Slot->getAllocationSize(Layout);
-  if (const auto *Arg = dyn_cast<Argument>(&Origin); Arg && Arg->hasByValAttr())
-    return Arg->getPassPointeeByValueCopySize(Layout);
-  return std::nullopt;
+bool isLocal(const Value &Origin) {
+  return isa<AllocaInst>(Origin) ||
+         (isa<Argument>(Origin) && cast<Argument>(Origin).hasByValAttr());
 }
 
 /// The assignment of a bit-field reads its neighbours.
@@ -176,8 +174,7 @@ private:
     }
     // A copy of some length, as in `realloc`, only moves what is unwritten, unless it is to a
     // variable, where that could not be followed.
-    const bool Moves =
-        !isa<Constant>(Size) && !extentOfLocal(*originOf(Copy->getRawDest()), Layout);
+    const bool Moves = !isa<Constant>(Size) && !isLocal(*originOf(Copy->getRawDest()));
     access(Copy->getRawSource(), Size, Copy->getSourceAlign().valueOrOne(),
            abi::Reads | (Moves ? abi::OnlyPadding : Padding));
     if (access(Copy->getRawDest(), Size, ToAlign, abi::Writes | abi::Copies))
@@ -207,20 +204,31 @@ private:
     Value *Origin = originOf(Address);
     if (isContext(*Origin))
       return false;
-    const std::optional<std::uint64_t> Extent = extentOfLocal(*Origin, Layout);
-    if (!Extent)
+    const bool Local = isLocal(*Origin);
+    if (Local)
+      if (Value *Extent = extentOf(*Origin); !isWithin(*Origin, *Extent, *Address, *Size))
+        hook("local", {site(), Origin, Address, Size, Extent, B.getInt32(Flags)});
+    // The host reads a misaligned local variable, and a GPU faults.
+    if (!Local || (isa<AllocaInst>(Origin) && getKnownAlignment(Address, Layout) < Alignment))
       hook("access",
            {site(), Origin, Address, Size, B.getInt64(Alignment.value()), B.getInt32(Flags)});
-    else if (!isWithin(*Origin, *Extent, *Address, *Size))
-      hook("local", {site(), Origin, Address, Size, B.getInt64(*Extent), B.getInt32(Flags)});
-    return !Extent;
+    return !Local;
   }
 
-  bool isWithin(Value &Origin, std::uint64_t Extent, Value &Address, Value &Size) const {
+  /// In bytes. That of a variable-length array is no constant.
+  Value *extentOf(Value &Local) {
+    auto *Slot = dyn_cast<AllocaInst>(&Local);
+    if (!Slot)
+      return B.getInt64(cast<Argument>(Local).getPassPointeeByValueCopySize(Layout));
+    return B.CreateMul(B.CreateZExtOrTrunc(Slot->getArraySize(), B.getInt64Ty()),
+                       B.getInt64(Layout.getTypeAllocSize(Slot->getAllocatedType())));
+  }
+
+  bool isWithin(Value &Origin, Value &Extent, Value &Address, Value &Size) const {
     const std::optional<std::int64_t> Offset = Address.getPointerOffsetFrom(&Origin, Layout);
-    const auto *Bytes = dyn_cast<ConstantInt>(&Size);
-    return Offset && Bytes && Bytes->getZExtValue() <= Extent &&
-           static_cast<std::uint64_t>(*Offset) <= Extent - Bytes->getZExtValue();
+    const auto *Bytes = dyn_cast<ConstantInt>(&Size), *Room = dyn_cast<ConstantInt>(&Extent);
+    return Offset && Bytes && Room && Bytes->getZExtValue() <= Room->getZExtValue() &&
+           static_cast<std::uint64_t>(*Offset) <= Room->getZExtValue() - Bytes->getZExtValue();
   }
 
   void moveAfter() { B.SetInsertPoint(At->getParent(), std::next(At->getIterator())); }

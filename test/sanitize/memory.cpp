@@ -91,6 +91,33 @@ struct alignas(16) Four {
 }
 // CHECK: memory.cpp:[[@LINE-3]]: error: memcheck: write of 4 bytes at offset 16 of a local variable, which has 16 bytes
 
+[[cxo::kernel]] void variable_length(bool bug, slice<int> data) {
+  const int size = 4 + data[0];
+  auto *window = static_cast<int *>(__builtin_alloca(size * sizeof(int)));
+  for (int i = 0; i < size + bug; ++i)
+    window[i] = i;
+  data[0] = window[data[1]];
+}
+// CHECK: memory.cpp:[[@LINE-3]]: error: memcheck: write of 4 bytes at offset 16 of a local variable, which has 16 bytes
+
+[[cxo::kernel]] void misaligned_local(bool bug, slice<int> data) {
+  alignas(int) char bytes[16] = {};
+  const int *word = reinterpret_cast<int *>(bytes + data[1] + (bug ? 2 : 4));
+  data[0] = *word;
+}
+// CHECK: memory.cpp:[[@LINE-2]]: error: memcheck: read of 4 bytes of a local variable is not aligned to 4 bytes
+
+[[gnu::noinline]] void clear(int *values, int count) {
+  std::memset(values, 0, count * sizeof(int));
+}
+// CHECK: memory.cpp:[[@LINE-2]]: error: memcheck: write of {{[0-9]+}} bytes starts in a local variable and ends outside the thread's stack
+
+[[cxo::kernel]] void negative_count(bool bug, slice<int> data) {
+  int window[4];
+  clear(window, bug ? -1 : 4);
+  data[0] = window[data[1]];
+}
+
 int first_letter = 1;
 
 // No bug: the optimiser must not mix up a copy and its source, nor a check count as an escape.
@@ -157,7 +184,7 @@ constexpr int primes[] = {2, 3, 5, 7};
 [[cxo::kernel]] void wrong_free(bool bug, slice<int> data) { std::free(bug ? &data[0] : nullptr); }
 // CHECK: memory.cpp:[[@LINE-1]]: error: memcheck: the pointer that is freed here is not one that the device heap gave
 
-// CHECK: cxo: the sanitizer found 22 errors
+// CHECK: cxo: the sanitizer found 25 errors
 
 int main(int argc, char **) {
   Planted test(argc);
@@ -183,6 +210,9 @@ int main(int argc, char **) {
   test.run<dynamic_overrun>({.grid = {1}, .block = {32}, .shared_bytes = test.bug ? 32U : 128U});
   test.on_zeros<early_visit>(2, 1);
   test.on_zeros<local_overrun>(1, 1);
+  test.on_zeros<variable_length>(1, 1);
+  test.on_zeros<misaligned_local>(1, 1);
+  test.on_zeros<negative_count>(1, 1);
   std::sscanf("2", "%d", &first_letter); // NOLINT(bugprone-unchecked-*)
   test.on_zeros<local_copies>(1, 1);
   test.on_zeros<lent_local>(1, 2);

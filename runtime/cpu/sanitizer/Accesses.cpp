@@ -197,6 +197,18 @@ bool Checker::checkReach(std::uint32_t Site, Located At, std::uintptr_t Origin,
   return false;
 }
 
+/// Where a local variable ends is not known here.
+void Checker::checkOwn(std::uint32_t Site, std::uintptr_t Address, std::uint64_t Size,
+                       std::uint64_t Align, std::uint32_t Flags) {
+  const std::uintptr_t Last = Address + Size - 1;
+  if (Last < Address || !isThreadsOwn(Last))
+    refuse(userSite(Site), describeAccess(Size, Flags) +
+                               " starts in a local variable and ends outside the thread's stack");
+  else if (Address % Align != 0)
+    refuse(userSite(Site), concat(describeAccess(Size, Flags),
+                                  " of a local variable is not aligned to ", Align, " bytes"));
+}
+
 void Checker::checkWritten(std::uint32_t Site, Region &In, std::uintptr_t Address,
                            std::uint64_t Size, std::uint32_t Flags) {
   const std::uint64_t Offset = Address - In.Begin;
@@ -248,8 +260,10 @@ void Checker::checkRaces(std::uint32_t Site, Region &In, std::uintptr_t Address,
 
 void Checker::access(std::uint32_t Site, std::uintptr_t Origin, std::uintptr_t Address,
                      std::uint64_t Size, std::uint64_t Align, std::uint32_t Flags) {
-  if (Size == 0 || isThreadsOwn(Address))
+  if (Size == 0)
     return;
+  if (isThreadsOwn(Address))
+    return checkOwn(Site, Address, Size, Align, Flags);
   if (!(Flags & (abi::Writes | abi::Atomic)) && maySpin(current(), Address))
     Runner->poll();
   Site = userSite(Site);

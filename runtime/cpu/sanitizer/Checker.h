@@ -170,6 +170,8 @@ private:
   void refuse(std::uint32_t Site, std::string Why, const Region *Concerned = nullptr);
   bool checkReach(std::uint32_t Site, Located At, std::uintptr_t Origin, std::uintptr_t Address,
                   std::uint64_t Size, std::uint32_t Flags);
+  void checkOwn(std::uint32_t Site, std::uintptr_t Address, std::uint64_t Size, std::uint64_t Align,
+                std::uint32_t Flags);
   void checkWritten(std::uint32_t Site, Region &In, std::uintptr_t Address, std::uint64_t Size,
                     std::uint32_t Flags);
   void checkRaces(std::uint32_t Site, Region &In, std::uintptr_t Address, std::uint64_t Size,
