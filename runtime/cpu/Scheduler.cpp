@@ -4,6 +4,7 @@
 #include "runtime/cpu/Scheduler.h"
 
 #include "runtime/Fault.h"
+#include "runtime/cpu/Crash.h"
 
 #include <algorithm>
 #include <cassert>
@@ -65,6 +66,7 @@ void Scheduler::Queue::push(Thread &Added) {
 Thread &Scheduler::Queue::pop() { return *std::exchange(First, First->Next); }
 
 void Scheduler::run(Job &Shared) noexcept {
+  const CrashReport Blame(Shared.Work.Kernel.Name, Current);
   // A GPU rounds to nearest and keeps subnormals, whatever the host thread has chosen.
   std::fenv_t HostEnvironment;
   std::fegetenv(&HostEnvironment);
