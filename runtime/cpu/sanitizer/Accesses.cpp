@@ -13,8 +13,6 @@ namespace {
 /// Lower addresses come from a null pointer.
 constexpr std::uintptr_t NullBytes = 1 << 16;
 
-std::uintptr_t numberOf(const void *Pointer) { return reinterpret_cast<std::uintptr_t>(Pointer); }
-
 std::string hex(std::uintptr_t Address) {
   std::array<char, 16> Digits = {};
   return "0x" +
@@ -60,6 +58,13 @@ void describeShared(BlockState &Member, const abi::CheckedImage &Image, bool Tra
                            .Size = Abi.DynamicSharedBytes});
   for (Region &Each : Member.Shared)
     Each.Unwritten.assign(TracksWrites ? Each.Size : 0, 1);
+}
+
+/// A spin on plain variables is a race, which shows only if the writer gets to run. A spin on one
+/// is plain to see, and one on several looks like any long loop.
+bool maySpin(ThreadState &Reader, std::uintptr_t Address) {
+  constexpr std::uint32_t ReadsPerPoll = 64;
+  return std::exchange(Reader.LastRead, Address) == Address || ++Reader.Reads % ReadsPerPoll == 0;
 }
 
 bool isInShared(const Block &Member, std::uintptr_t Address, std::uint64_t Margin) {
@@ -192,6 +197,18 @@ bool Checker::checkReach(std::uint32_t Site, Located At, std::uintptr_t Origin,
   return false;
 }
 
+/// Where a local variable ends is not known here.
+void Checker::checkOwn(std::uint32_t Site, std::uintptr_t Address, std::uint64_t Size,
+                       std::uint64_t Align, std::uint32_t Flags) {
+  const std::uintptr_t Last = Address + Size - 1;
+  if (Last < Address || !isThreadsOwn(Last))
+    refuse(userSite(Site), describeAccess(Size, Flags) +
+                               " starts in a local variable and ends outside the thread's stack");
+  else if (Address % Align != 0)
+    refuse(userSite(Site), concat(describeAccess(Size, Flags),
+                                  " of a local variable is not aligned to ", Align, " bytes"));
+}
+
 void Checker::checkWritten(std::uint32_t Site, Region &In, std::uintptr_t Address,
                            std::uint64_t Size, std::uint32_t Flags) {
   const std::uint64_t Offset = Address - In.Begin;
@@ -243,11 +260,11 @@ void Checker::checkRaces(std::uint32_t Site, Region &In, std::uintptr_t Address,
 
 void Checker::access(std::uint32_t Site, std::uintptr_t Origin, std::uintptr_t Address,
                      std::uint64_t Size, std::uint64_t Align, std::uint32_t Flags) {
-  if (Size == 0 || isThreadsOwn(Address))
+  if (Size == 0)
     return;
-  // A spin on a plain variable is a race, which shows only if the writer gets to run.
-  if (!(Flags & (abi::Writes | abi::Atomic)) &&
-      std::exchange(current().LastRead, Address) == Address)
+  if (isThreadsOwn(Address))
+    return checkOwn(Site, Address, Size, Align, Flags);
+  if (!(Flags & (abi::Writes | abi::Atomic)) && maySpin(current(), Address))
     Runner->poll();
   Site = userSite(Site);
   const Located At = near(Address);
@@ -350,42 +367,6 @@ void Checker::checkVisitors(BlockState &Ended) {
                              describe(Each), " races with the end of the block that holds it")},
                      byThread(Made.Site, Made.Thread)});
       });
-}
-
-void *Checker::allocate(std::size_t Size) {
-  Heap &Limited = Runner->job().DeviceHeap;
-  void *Charge = Limited.allocate(Size);
-  if (!Charge)
-    return nullptr;
-  Region *Fresh =
-      Memory.allocate(RegionKind::Heap, Size - abi::HeapHeaderBytes, abi::HeapHeaderBytes);
-  if (!Fresh) {
-    Limited.release(Charge);
-    return nullptr;
-  }
-  Fresh->Charge = Charge;
-  if (Image)
-    Fresh->AllocatedAt = &siteOf(current().Caller);
-  return reinterpret_cast<void *>(Fresh->Begin - abi::HeapHeaderBytes);
-}
-
-void Checker::release(void *Start) {
-  Heap &Limited = Runner->job().DeviceHeap;
-  const std::uintptr_t Begin = numberOf(Start) + abi::HeapHeaderBytes;
-  const std::uint32_t Site = Image ? current().Caller : NoSite;
-  Region *Owned = Memory.near(Begin);
-  if (!Owned && Late)
-    return Limited.release(Start);
-  if (!Owned || Owned->Kind != RegionKind::Heap || Owned->Begin != Begin)
-    return refuse(Site, "the pointer that is freed here is not one that the device heap gave");
-  if (Owned->Freed)
-    return refuse(Site, "a block of the device heap is freed twice", Owned);
-  // Freeing counts as writing, for the threads that may still be using it.
-  if (Image && Owned->Accesses)
-    checkRaces(Site, *Owned, Begin, Owned->Size, abi::Writes);
-  Limited.release(Owned->Charge);
-  Owned->FreedAt = Image ? &siteOf(Site) : nullptr;
-  Memory.release(*Owned);
 }
 
 } // namespace cxo::rt::cpu::sanitizer

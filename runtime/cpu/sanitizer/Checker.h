@@ -28,7 +28,9 @@ struct ThreadState : ThreadOrder {
   BlockState *Owner = nullptr;
   /// See `__cxo_sanitize_caller`.
   std::uint32_t Caller = NoSite;
+  /// Of its plain reads, the last one's address and the count.
   std::uintptr_t LastRead = 0;
+  std::uint32_t Reads = 0;
 
   /// See `__cxo_sanitize_ordering`.
   struct Note {
@@ -168,12 +170,16 @@ private:
   void refuse(std::uint32_t Site, std::string Why, const Region *Concerned = nullptr);
   bool checkReach(std::uint32_t Site, Located At, std::uintptr_t Origin, std::uintptr_t Address,
                   std::uint64_t Size, std::uint32_t Flags);
+  void checkOwn(std::uint32_t Site, std::uintptr_t Address, std::uint64_t Size, std::uint64_t Align,
+                std::uint32_t Flags);
   void checkWritten(std::uint32_t Site, Region &In, std::uintptr_t Address, std::uint64_t Size,
                     std::uint32_t Flags);
   void checkRaces(std::uint32_t Site, Region &In, std::uintptr_t Address, std::uint64_t Size,
                   std::uint32_t Flags, scope Within = scope::system, Stage Part = Stage::Whole);
   ThreadState::Note takeNote(std::uint32_t Flags);
   void checkVisitors(BlockState &Ended);
+
+  // Allocations.cpp: the device heap.
   void *allocate(std::size_t Size);
   void release(void *Start);
 
@@ -183,6 +189,7 @@ private:
   void arriveAtBarrier(std::uint32_t Site, detail::barrier_op Op, std::uint32_t Id,
                        std::uint32_t Threads);
   void countWarp(BlockState &Member, WarpState &Warp);
+  bool noteDivergence(std::uint32_t Site, std::uint32_t Other);
   void arriveAtGang(detail::gang_kind Kind);
   PhasePtr &warpMeeting(detail::warp_op Op, std::uint32_t Lanes);
   void leave(PhasePtr &Awaited);
