@@ -8,7 +8,6 @@
 
 #include "clang/Driver/Driver.h"
 #include "clang/Options/Options.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Option/ArgList.h"
 #include "llvm/Support/Path.h"
 
@@ -17,16 +16,6 @@ namespace option = clang::options;
 
 namespace cxo {
 namespace {
-
-std::optional<ForeignCode::Kind> kindOf(StringRef Path) {
-  return StringSwitch<std::optional<ForeignCode::Kind>>(sys::path::extension(Path))
-      .Case(".cu", ForeignCode::Bitcode)
-      .Case(".ptx", ForeignCode::Ptx)
-      .Case(".ltoir", ForeignCode::LtoIr)
-      .Case(".cubin", ForeignCode::Cubin)
-      .Case(".fatbin", ForeignCode::Fatbin)
-      .Default(std::nullopt);
-}
 
 /// In spellings that Clang and nvcc share.
 std::vector<std::string> preprocessorFlags(const opt::InputArgList &Given) {
@@ -56,7 +45,7 @@ std::string withExtension(StringRef Path, StringRef Extension) {
 
 Expected<CompiledForeign> read(StringRef Path, const opt::InputArgList &Given,
                                const OwnFlags &Own) {
-  if (kindOf(Path) == ForeignCode::Bitcode)
+  if (foreignKindOf(Path) == ForeignCode::Bitcode)
     return compileCudaSource(Path, preprocessorFlags(Given), Own.Device, Own.UseNvcc);
   Expected<std::string> Bytes = readFile(Path);
   if (!Bytes)
@@ -66,7 +55,7 @@ Expected<CompiledForeign> read(StringRef Path, const opt::InputArgList &Given,
     Bytes->erase(0, rt::ByteOrderMark.size());
   if (Bytes->empty())
     return failure("'" + Path + "' is empty");
-  return CompiledForeign{{Path.str(), {{*kindOf(Path), {}, std::move(*Bytes)}}},
+  return CompiledForeign{{Path.str(), {{*foreignKindOf(Path), {}, std::move(*Bytes)}}},
                          " " + escapeForMake(Path) + "\n"};
 }
 
@@ -95,7 +84,7 @@ Error compileOne(StringRef Path, const std::string &Object, const opt::InputArgL
 
 Expected<bool> ForeignInputs::compile(const clang::driver::Driver &Parser, const OwnFlags &Own,
                                       SmallVectorImpl<const char *> &Args) {
-  if (none_of(Args, [](const char *Arg) { return kindOf(Arg).has_value(); }))
+  if (none_of(Args, [](const char *Arg) { return foreignKindOf(Arg).has_value(); }))
     return true;
   bool Invalid = false;
   const opt::InputArgList Given =
@@ -114,7 +103,7 @@ Expected<bool> ForeignInputs::compile(const clang::driver::Driver &Parser, const
   std::size_t Compiled = 0;
   for (const opt::Arg *Input : Given.filtered(option::OPT_INPUT)) {
     const StringRef Path = Input->getValue();
-    if (!kindOf(Path))
+    if (!foreignKindOf(Path))
       continue;
     std::string Object = withExtension(sys::path::filename(Path), "o");
     if (Links && !Scratch) {

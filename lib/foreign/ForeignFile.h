@@ -8,6 +8,10 @@
 
 #include "toolchain/Arch.h"
 
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Path.h"
+
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +28,17 @@ struct ForeignCode {
   GpuArch Arch;
   std::string Bytes;
 };
+
+/// What a file of this name holds; for a .cu file, what Clang makes of it.
+inline std::optional<ForeignCode::Kind> foreignKindOf(llvm::StringRef Path) {
+  return llvm::StringSwitch<std::optional<ForeignCode::Kind>>(llvm::sys::path::extension(Path))
+      .Case(".cu", ForeignCode::Bitcode)
+      .Case(".ptx", ForeignCode::Ptx)
+      .Case(".ltoir", ForeignCode::LtoIr)
+      .Case(".cubin", ForeignCode::Cubin)
+      .Case(".fatbin", ForeignCode::Fatbin)
+      .Default(std::nullopt);
+}
 
 struct ForeignFile {
   std::string Name;

@@ -1,5 +1,6 @@
 #include "project/Sources.h"
 
+#include "foreign/ForeignFile.h"
 #include "project/Project.h"
 #include "support/Error.h"
 #include "support/File.h"
@@ -89,15 +90,15 @@ private:
 
 } // namespace
 
-bool isSourceName(StringRef Path) { return hasHostCode(Path) || Path.ends_with(".cu"); }
+bool isSourceName(StringRef Path) {
+  return hasHostCode(Path) || foreignKindOf(Path) == ForeignCode::Bitcode;
+}
 
 bool hasHostCode(StringRef Path) {
   return is_contained({".cpp", ".cc", ".cxx", ".c++", ".c"}, sys::path::extension(Path));
 }
 
-bool isDeviceCodeName(StringRef Path) {
-  return is_contained({".ptx", ".ltoir", ".cubin", ".fatbin"}, sys::path::extension(Path));
-}
+bool isDeviceCodeName(StringRef Path) { return foreignKindOf(Path) && !isSourceName(Path); }
 
 std::string notASource(StringRef Path) {
   return ("'" + Path + "' is not a C++ or C source\n" +
