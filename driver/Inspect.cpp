@@ -17,9 +17,9 @@ struct CodeCollector : Observer {
 
   void stageFinished(const StageReport &Report) override {
     for (const Artifact &Next : Report.Artifacts)
-      if (Report.Stage == "ptx" && Next.Title == "PTX")
+      if (Next.language() == Artifact::Ptx)
         Modules.push_back({Report.File + ", " + Report.Target, Next.Content});
-      else if (Next.Title.starts_with("Tile IR of "))
+      else if (Next.language() == Artifact::TileIr)
         Modules.push_back({Report.File + ", " + Report.Target + ", " + Next.Title, Next.Content});
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringSwitch.h"
 
 #include <array>
 #include <string>
@@ -14,13 +15,24 @@ inline constexpr std::array<llvm::StringLiteral, 7> StageNames = {
 
 /// One product of a stage.
 struct Artifact {
-  /// "kernels", "IR", "command", "PTX", "resources", "symbols" and so on.
+  enum Language : std::uint8_t { Other, Ir, Ptx, TileIr };
+
+  /// Only for people to read: "kernels", "IR", "command", "PTX", "resources" and so on.
   std::string Title;
   /// A file name to save it under, unique within one source file's stage and target.
   std::string FileName;
   std::string Content;
   /// Not text: to be saved, never printed.
   bool Binary = false;
+
+  /// The file's extension says it, as it does to other tools.
+  Language language() const {
+    return llvm::StringSwitch<Language>(FileName)
+        .EndsWith(".ll", Ir)
+        .EndsWith(".ptx", Ptx)
+        .EndsWith(".tile", TileIr)
+        .Default(Other);
+  }
 };
 
 struct StageReport {

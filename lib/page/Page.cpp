@@ -137,18 +137,20 @@ void PageWriter::stageFinished(const StageReport &Report) {
     return;
   const std::string Step = Report.Stage.str() + (Report.Target.empty() ? "" : ", ") + Report.Target;
   const std::string Threads = Report.File + " " + Report.Target, Tiles = Threads + " tiles";
+  const bool OfTiles =
+      std::ranges::count(Report.Artifacts, Artifact::TileIr, &Artifact::language) > 0;
   for (const Artifact &Next : Report.Artifacts) {
-    StringRef Title = Next.Title;
-    if (Title == "IR")
-      Products.push_back({Product::Ir, Report.File, Step, Report.Stage == "optimize" ? Threads : "",
-                          Next.Content});
-    else if (Title == "PTX")
-      Products.push_back({Product::Ptx, Report.File, Report.Target, Threads, Next.Content});
-    else if (Title == "IR of tile kernels")
-      Products.push_back({Product::Ir, Report.File, Step + ", tile kernels", Tiles, Next.Content});
-    else if (Title.consume_front("Tile IR of "))
-      Products.push_back(
-          {Product::TileIr, Report.File, Report.Target + ", " + Title.str(), Tiles, Next.Content});
+    const auto Add = [&](const std::string &Label, const std::string &Group) {
+      Products.push_back({Next.language(), Report.File, Label, Group, Next.Content});
+    };
+    if (Next.language() == Artifact::Ir && OfTiles)
+      Add(Step + ", tile kernels", Tiles);
+    else if (Next.language() == Artifact::Ir)
+      Add(Step, Report.Stage == "optimize" ? Threads : "");
+    else if (Next.language() == Artifact::Ptx)
+      Add(Report.Target, Threads);
+    else if (Next.language() == Artifact::TileIr)
+      Add(Report.Target + ", " + Next.Title, Tiles);
   }
 }
 
@@ -162,18 +164,18 @@ Expected<std::string> PageWriter::render(StringRef Title) const {
     return std::ranges::count(Products, Language, &Product::Language) > 0;
   };
   Pane Source("source", "Source"), Ir("ir", "LLVM IR");
-  Pane Ptx("ptx", !Has(Product::TileIr) ? "PTX"
-                  : Has(Product::Ptx)   ? "PTX and Tile IR"
-                                        : "Tile IR");
+  Pane Ptx("ptx", !Has(Artifact::TileIr) ? "PTX"
+                  : Has(Artifact::Ptx)   ? "PTX and Tile IR"
+                                         : "Tile IR");
   Sources Files;
   for (const Product &Each : Products) {
-    Expected<Listing> Code = Each.Language == Product::Ir    ? listIr(Each.Text)
-                             : Each.Language == Product::Ptx ? listPtx(Each.Text)
-                                                             : listTileIr(Each.Text);
+    Expected<Listing> Code = Each.Language == Artifact::Ir    ? listIr(Each.Text)
+                             : Each.Language == Artifact::Ptx ? listPtx(Each.Text)
+                                                              : listTileIr(Each.Text);
     if (!Code)
       return Code.takeError();
     Files.Libraries.merge(Code->Libraries);
-    Pane &To = Each.Language == Product::Ir ? Ir : Ptx;
+    Pane &To = Each.Language == Artifact::Ir ? Ir : Ptx;
     To.startView(OneFile ? Each.Label : Each.File + ": " + Each.Label, Each.Group);
     Files.addCode(To, *Code);
   }

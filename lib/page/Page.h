@@ -17,7 +17,7 @@ public:
 
 private:
   struct Product {
-    enum { Ir, Ptx, TileIr } Language;
+    Artifact::Language Language;
     std::string File, Label;
     /// Shared by the last IR of some kernels and the code that was made of it; otherwise empty.
     std::string Group;
