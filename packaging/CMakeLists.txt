@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir "${PROJECT_BINARY_DIR}/lib/cmake/cxo")
-foreach(name cxoConfig.cmake cxoEnable.cmake replace-compiler)
+foreach(name cxoConfig.cmake cxoEnable.cmake replace-compiler openmp/omp.h)
   configure_file(cmake/${name} "${package_dir}/${name}" COPYONLY)
 endforeach()
 write_basic_package_version_file("${package_dir}/cxoConfigVersion.cmake"

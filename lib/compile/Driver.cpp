@@ -25,6 +25,7 @@
 #include "clang/Driver/ToolChain.h"
 #include "clang/Frontend/CompilerInvocation.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "clang/Options/Options.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/VirtualFileSystem.h"
 #include "llvm/Support/thread.h"
@@ -38,6 +39,12 @@ namespace {
 
 bool isCompilation(const Command &Job) {
   return !Job.getArguments().empty() && StringRef(Job.getArguments().front()) == "-cc1";
+}
+
+bool asksForGccOpenMp(const opt::ArgList &Args) {
+  using namespace clang::options;
+  return Args.hasFlag(OPT_fopenmp, OPT_fopenmp_EQ, OPT_fno_openmp, false) &&
+         Args.getLastArgValue(OPT_fopenmp_EQ) == "libgomp";
 }
 
 class JobRunner {
@@ -151,8 +158,9 @@ int drive(ArrayRef<std::string> Given, Observer *Watcher) {
   const Triple &Target = Plan->getDefaultToolChain().getTriple();
   if (Target.getArch() != Triple(host::Triple).getArch() || !Target.isOSLinux() || Target.isX32())
     return reportError(usageError("cxo compiles for x86-64 Linux, not for '" + Target.str() + "'"));
-  const bool Succeeded =
-      JobRunner(*Plan, {Own->Device, Watcher, Own->LookupsFile}, Own->Emit, Has("-v")).runAll();
+  const FrontendJob Settings = {Own->Device, Watcher, Own->LookupsFile,
+                                asksForGccOpenMp(Plan->getArgs())};
+  const bool Succeeded = JobRunner(*Plan, Settings, Own->Emit, Has("-v")).runAll();
   if (Times)
     Times->print();
   return Succeeded ? 0 : 1;

@@ -6,6 +6,7 @@
 #include "compile/CudaNames.h"
 #include "compile/Diagnostics.h"
 #include "compile/FileKernels.h"
+#include "compile/GccOpenMp.h"
 #include "compile/Hooks.h"
 #include "compile/JsonDiagnostics.h"
 #include "compile/Preamble.h"
@@ -184,6 +185,8 @@ private:
             liftUnrollBans(M);
           annotateModule(M, *static_cast<CodeGenAction &>(*Action).getCodeGenerator(),
                          Compiler->getASTContext());
+          if (Job.GccOpenMp)
+            reportThrough(Engine, checkForGccOpenMp(M));
           if (Engine.hasErrorOccurred())
             return discardCode(M);
           Output.release();
@@ -226,7 +229,9 @@ private:
 bool runFrontend(ArrayRef<const char *> Given, const FrontendJob &Job) {
   initialiseLlvm();
   registerAttributes();
-  const std::vector<std::string> Args = withDefaults(Given);
+  std::vector<std::string> Args = withDefaults(Given);
+  if (Job.GccOpenMp)
+    Args.emplace_back("-fopenmp");
   if (const std::optional<bool> Succeeded = FileCompilation(Args, Job).run(/*WithPreamble=*/true))
     return *Succeeded;
   trace("compiling again, without the saved leading includes");

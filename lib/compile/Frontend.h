@@ -14,6 +14,8 @@ struct FrontendJob {
   Observer *Watcher = nullptr;
   /// Where to write the `cache::Lookups` of the compilation, if anywhere.
   std::string LookupsFile;
+  /// Whether the driver was given -fopenmp=libgomp.
+  bool GccOpenMp = false;
   /// No other file follows, so memory need not be freed.
   bool Last = false;
 };

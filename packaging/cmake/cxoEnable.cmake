@@ -52,8 +52,8 @@ function(_cxo_replace_compiler target without options)
   separate_arguments(compiler UNIX_COMMAND "compiler ${CMAKE_CXX_COMPILER_ARG1}")
   list(LENGTH compiler count)
   set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER
-    bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/replace-compiler" ${launcher} "${cxo}++"
-    :: ${for_editors} ${without} :: ${options} :: ${count})
+    bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/replace-compiler" "${CMAKE_CXX_COMPILER_ID}"
+    ${launcher} "${cxo}++" :: ${for_editors} ${without} :: ${options} :: ${count})
   set_property(TARGET ${target} PROPERTY CXX_SCAN_FOR_MODULES OFF)
 
   # Makefiles notice a new macro, but not a new launcher, and no build tool notices a new cxo.
@@ -67,6 +67,13 @@ function(_cxo_replace_compiler target without options)
   if(headers IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
     list(APPEND flags "-isystem${headers}")
   endif()
+  foreach(folder IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    if(EXISTS "${folder}/omp.h")
+      list(APPEND flags "-isystem${CMAKE_CURRENT_FUNCTION_LIST_DIR}/openmp"
+        "-DCXO_OMP_H=\"${folder}/omp.h\"")
+      break()
+    endif()
+  endforeach()
   if(CMAKE_CXX_STANDARD_DEFAULT EQUAL 20)
     get_target_property(standard ${target} CXX_STANDARD)
     if(NOT standard)
