@@ -2,10 +2,12 @@
 
 #include "cache/Lookups.h"
 #include "compile/CudaSource.h"
+#include "compile/MakeRule.h"
 #include "runtime/Text.h"
 #include "support/Error.h"
 #include "support/Path.h"
 
+#include "clang/Basic/LangOptions.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Options/Options.h"
 #include "llvm/Option/ArgList.h"
@@ -17,24 +19,45 @@ namespace option = clang::options;
 namespace cxo {
 namespace {
 
-/// In spellings that Clang and nvcc share.
-std::vector<std::string> preprocessorFlags(const opt::InputArgList &Given) {
-  std::vector<std::string> Flags = {"-std=" +
-                                    Given.getLastArgValue(option::OPT_std_EQ, "c++20").str()};
-  for (const opt::Arg *Each : Given.filtered(option::OPT_I, option::OPT_isystem, option::OPT_D,
-                                             option::OPT_U, option::OPT_include))
-    append_values(Flags, Each->getOption().getPrefixedName().str(), Each->getValue());
-  return Flags;
+/// What the command line asks of its inputs.
+enum class Goal : std::uint8_t { Link, Object, Assembly, Check, Text, Rule };
+
+Goal goalOf(const opt::InputArgList &Given) {
+  if (Given.hasArg(option::OPT_M, option::OPT_MM))
+    return Goal::Rule;
+  if (Given.hasArg(option::OPT_E))
+    return Goal::Text;
+  if (Given.hasArg(option::OPT_fsyntax_only))
+    return Goal::Check;
+  if (Given.hasArg(option::OPT_S))
+    return Goal::Assembly;
+  return Given.hasArg(option::OPT_c) ? Goal::Object : Goal::Link;
 }
 
-std::string escapeForMake(StringRef Path) {
-  std::string Escaped;
-  for (const char Letter : Path) {
-    if (Letter == ' ' || Letter == '#' || Letter == '$')
-      Escaped += Letter == '$' ? '$' : '\\';
-    Escaped += Letter;
-  }
-  return Escaped;
+/// After -x, a file is Clang's to read, whatever its name.
+std::vector<const opt::Arg *> foreignInputsOf(const opt::InputArgList &Given) {
+  std::vector<const opt::Arg *> Found;
+  bool ByName = true;
+  for (const opt::Arg *Each : Given.filtered(option::OPT_x, option::OPT_INPUT))
+    if (Each->getOption().matches(option::OPT_x))
+      ByName = Each->containsValue("none");
+    else if (ByName && foreignKindOf(Each->getValue()))
+      Found.push_back(Each);
+  return Found;
+}
+
+auto prefixMapsOf(const opt::InputArgList &Given) {
+  return Given.filtered(option::OPT_ffile_prefix_map_EQ, option::OPT_fmacro_prefix_map_EQ);
+}
+
+/// As `__FILE__` would give it.
+std::string mappedPath(StringRef Path, const opt::InputArgList &Given) {
+  clang::LangOptions Language;
+  for (const opt::Arg *Each : prefixMapsOf(Given))
+    Language.MacroPrefixMap.emplace(StringRef(Each->getValue()).split('='));
+  SmallString<128> Mapped = Path;
+  Language.remapPathPrefix(Mapped);
+  return std::string(Mapped);
 }
 
 std::string withExtension(StringRef Path, StringRef Extension) {
@@ -43,10 +66,31 @@ std::string withExtension(StringRef Path, StringRef Extension) {
   return std::string(Changed);
 }
 
-Expected<CompiledForeign> read(StringRef Path, const opt::InputArgList &Given,
+CudaJob cudaJobFor(StringRef Path, const opt::InputArgList &Given, const OwnFlags &Own) {
+  CudaJob Job;
+  Job.Path = Path;
+  Job.Identity = Job.RecordedName = mappedPath(Path, Given);
+  Job.Options = Own.Device;
+  Job.UseNvcc = Own.UseNvcc;
+  Job.ListsSystemHeaders = !Given.hasArg(option::OPT_MM, option::OPT_MMD);
+  Job.Flags = {"-std=" + Given.getLastArgValue(option::OPT_std_EQ, "c++20").str()};
+  for (const opt::Arg *Each : Given.filtered(option::OPT_I, option::OPT_isystem, option::OPT_D,
+                                             option::OPT_U, option::OPT_include))
+    append_values(Job.Flags, Each->getOption().getPrefixedName().str(), Each->getValue());
+  for (const std::string &Flag : Job.Flags)
+    Job.Identity += '\n' + mappedPath(Flag, Given);
+  for (const opt::Arg *Each : prefixMapsOf(Given))
+    Job.PrefixMaps.push_back(Each->getAsString(Given));
+  return Job;
+}
+
+Expected<CompiledForeign> read(StringRef Path, Goal Wanted, const opt::InputArgList &Given,
                                const OwnFlags &Own) {
-  if (foreignKindOf(Path) == ForeignCode::Bitcode)
-    return compileCudaSource(Path, preprocessorFlags(Given), Own.Device, Own.UseNvcc);
+  const std::optional<ForeignCode::Kind> Form = foreignKindOf(Path);
+  if (Form == ForeignCode::Bitcode)
+    return (Wanted == Goal::Text || Wanted == Goal::Rule
+                ? preprocessCudaSource
+                : compileCudaSource)(cudaJobFor(Path, Given, Own));
   Expected<std::string> Bytes = readFile(Path);
   if (!Bytes)
     return Bytes.takeError();
@@ -55,29 +99,59 @@ Expected<CompiledForeign> read(StringRef Path, const opt::InputArgList &Given,
     Bytes->erase(0, rt::ByteOrderMark.size());
   if (Bytes->empty())
     return failure("'" + Path + "' is empty");
-  return CompiledForeign{{Path.str(), {{*foreignKindOf(Path), {}, std::move(*Bytes)}}},
-                         " " + escapeForMake(Path) + "\n"};
+  return CompiledForeign{{mappedPath(Path, Given), {{*Form, {}, std::move(*Bytes)}}},
+                         {escapeForMake(Path)}};
 }
 
-Error compileOne(StringRef Path, const std::string &Object, const opt::InputArgList &Given,
-                 const OwnFlags &Own) {
+Error writeOutput(StringRef Path, StringRef Content) {
+  if (Path != "-" && Path != "/dev/stdout")
+    return writeFile(Path, Content);
+  (outs() << Content).flush();
+  return Error::success();
+}
+
+/// Empty if no rule is wanted.
+std::string ruleFileFor(StringRef Object, Goal Wanted, const opt::InputArgList &Given) {
+  if (Wanted == Goal::Link)
+    return "";
+  for (const opt::Arg *Each : Given.filtered(option::OPT_Wp_COMMA))
+    if (Each->getNumValues() == 2 && is_contained({"-MD", "-MMD"}, StringRef(Each->getValue())))
+      return Each->getValue(1);
+  const StringRef Output = Given.getLastArgValue(option::OPT_o);
+  if (Given.hasArg(option::OPT_MD, option::OPT_MMD))
+    return Given
+        .getLastArgValue(option::OPT_MF, withExtension(Output.empty() ? Object : Output, "d"))
+        .str();
+  if (Wanted != Goal::Rule)
+    return "";
+  return Given.getLastArgValue(option::OPT_MF, Output.empty() ? "-" : Output).str();
+}
+
+Error compileOne(StringRef Path, const std::string &Object, Goal Wanted,
+                 const opt::InputArgList &Given, const OwnFlags &Own) {
+  if (Wanted == Goal::Assembly)
+    return usageError("'-S' cannot take '" + Path + "', of which cxo makes no host code\n" +
+                      "help: use '-c'");
   cache::Lookups Seen;
   Seen.noteLookup(Path);
-  Expected<CompiledForeign> Made = read(Path, Given, Own);
+  Expected<CompiledForeign> Made = read(Path, Wanted, Given, Own);
   if (!Made)
     return Made.takeError();
-  if (Given.hasArg(option::OPT_c) && Given.hasArg(option::OPT_MD, option::OPT_MMD)) {
-    const std::string Target = Given.hasArg(option::OPT_MT)
-                                   ? Given.getLastArgValue(option::OPT_MT).str()
-                                   : escapeForMake(Given.getLastArgValue(option::OPT_MQ, Object));
-    if (Error Failure = writeFile(Given.getLastArgValue(option::OPT_MF, withExtension(Object, "d")),
-                                  Target + ":" + Made->Prerequisites))
+  if (const std::string RuleFile = ruleFileFor(Object, Wanted, Given); !RuleFile.empty())
+    if (Error Failure = writeOutput(RuleFile, makeRule(Object, Made->Prerequisites, Given)))
       return Failure;
-  }
   if (!Own.LookupsFile.empty())
     if (Error Failure = writeFile(Own.LookupsFile, Seen.asFile()))
       return Failure;
-  return writeFile(Object, Made->File.asObject());
+  if (Wanted == Goal::Rule || Wanted == Goal::Check)
+    return Error::success();
+  if (Wanted != Goal::Text)
+    return writeFile(Object, Made->File.asObject());
+  // The object has the file's name, even if no architecture gives it code.
+  std::string Text = "// " + Made->File.Name + "\n";
+  for (const ForeignCode &Each : Made->File.Codes)
+    Text += Each.Bytes;
+  return writeOutput(Given.getLastArgValue(option::OPT_o, "-"), Text);
 }
 
 } // namespace
@@ -91,38 +165,36 @@ Expected<bool> ForeignInputs::compile(const clang::driver::Driver &Parser, const
       Parser.ParseArgStrings(ArrayRef(Args).drop_front(), true, Invalid);
   if (Invalid)
     return usageError("");
-  // With -x, or for anything but an object or a link, the file is Clang's to read.
-  if (Given.hasArg(option::OPT_x, option::OPT_E, option::OPT_S, option::OPT_M, option::OPT_MM,
-                   option::OPT_fsyntax_only, option::OPT__HASH_HASH_HASH))
+  const std::vector<const opt::Arg *> Foreign = foreignInputsOf(Given);
+  if (Foreign.empty() || Given.hasArg(option::OPT__HASH_HASH_HASH))
     return true;
-  const bool Links = !Given.hasArg(option::OPT_c);
+  const Goal Wanted = goalOf(Given);
+  const bool Links = Wanted == Goal::Link;
   const std::size_t Inputs = Given.getAllArgValues(option::OPT_INPUT).size();
   if (!Links && Inputs > 1 && Given.hasArg(option::OPT_o))
     return usageError("'-o' cannot name the objects of several files");
+  if (Links) {
+    Expected<TempFolder> Made = TempFolder::create();
+    if (!Made)
+      return Made.takeError();
+    Scratch.emplace(std::move(*Made));
+  }
 
-  std::size_t Compiled = 0;
-  for (const opt::Arg *Input : Given.filtered(option::OPT_INPUT)) {
+  for (const opt::Arg *Input : Foreign) {
     const StringRef Path = Input->getValue();
-    if (!foreignKindOf(Path))
-      continue;
     std::string Object = withExtension(sys::path::filename(Path), "o");
-    if (Links && !Scratch) {
-      Expected<TempFolder> Made = TempFolder::create();
-      if (!Made)
-        return Made.takeError();
-      Scratch.emplace(std::move(*Made));
-    }
-    Objects.push_back(Links ? joinPath(Scratch->path(), Twine(Compiled) + "-" + Object)
-                            : Given.getLastArgValue(option::OPT_o, Object).str());
-    if (Error Failure = compileOne(Path, Objects.back(), Given, Own))
+    if (Scratch)
+      Object = joinPath(Scratch->path(), Twine(Objects.size()) + "-" + Object);
+    else if (Wanted == Goal::Object)
+      Object = Given.getLastArgValue(option::OPT_o, Object).str();
+    Objects.push_back(Object);
+    if (Error Failure = compileOne(Path, Object, Wanted, Given, Own))
       return Failure;
     Args[Input->getIndex() + 1] = Links ? Objects.back().c_str() : nullptr;
-    ++Compiled;
   }
   erase(Args, nullptr);
-  if (Compiled > 0)
-    Args.push_back("-Qunused-arguments");
-  return Links || Compiled == 0 || Compiled < Inputs;
+  Args.push_back("-Qunused-arguments");
+  return Links || Foreign.size() < Inputs;
 }
 
 } // namespace cxo

@@ -30,6 +30,16 @@ Expected<std::string> cudaToolkit() {
   return failure("cannot find CUDA's headers, which a .cu file needs" + HowToGetToolkit);
 }
 
+std::vector<std::string> clangCudaFlags(StringRef Toolkit, GpuArch Arch) {
+  return {"--cuda-device-only",
+          "--cuda-path=" + Toolkit.str(),
+          "--cuda-gpu-arch=" + Arch.name(),
+          "-fgpu-rdc",
+          "-Wno-unknown-cuda-version",
+          "-idirafter",
+          joinPath(Toolkit, "include/cccl")};
+}
+
 Expected<std::string> nvJitLink() {
   for (const std::string &Folder :
        {joinPath(toolkitFolder(), "lib64"), joinPath(toolkitFolder(), "lib"),
