@@ -6,6 +6,7 @@
 #include "support/Path.h"
 #include "support/Text.h"
 #include "toolchain/Toolchain.h"
+#include "toolchain/Toolkit.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/JSON.h"
@@ -19,16 +20,21 @@ namespace cxo {
 static constexpr StringLiteral DatabaseName = "compile_commands.json";
 
 static bool isUnknownToClang(StringRef Flag) {
-  return is_contained({"--offload-arch", "--device-opt", "--no-fmad", "--fast-math", "--lineinfo",
-                       "--unchecked-indexing", "--remarks", "--device-sanitize", "--device-debug",
-                       "--use-nvcc"},
+  return Flag.starts_with("-Wno-cxo-") ||
+         is_contained({"--timings", "--offload-arch", "--device-opt", "--no-fmad", "--fast-math",
+                       "--lineinfo", "--unchecked-indexing", "--remarks", "--device-sanitize",
+                       "--device-debug", "--use-nvcc"},
                       Flag.split('=').first);
 }
 
 /// Spells out what `cxo c++` adds by itself, and leaves out what only it understands.
-static std::vector<std::string> stockClangCommand(const Step &Compile) {
-  std::vector<std::string> Command = {toolchain::clangPath(), "-D__CXO__", "-isystem",
-                                      toolchain::includeDir()};
+static std::vector<std::string> stockClangCommand(const Step &Compile, const ArchList &Archs) {
+  std::vector<std::string> Command = {toolchain::clangPath()};
+  if (hasHostCode(Compile.Subject))
+    append_values(Command, "-D__CXO__", "-isystem", toolchain::includeDir());
+  else if (const std::optional<std::string> Toolkit = expectedToOptional(toolchain::cudaToolkit()))
+    append_range(Command, toolchain::clangCudaFlags(
+                              *Toolkit, Archs.Gpus.empty() ? GpuArch{80, 0} : Archs.Gpus.front()));
   Step Stock = Compile;
   llvm::erase_if(Stock.Flags, isUnknownToClang);
   Stock.Flags.emplace_back("-Wno-unknown-attributes");
@@ -40,11 +46,12 @@ static std::string renderDatabase(const Project &Opened, const Plan &Planned) {
   json::Array Entries;
   for (const Step &Next : Planned.Steps)
     if (Next.Kind == Step::Compile && isSourceName(Next.Subject))
-      Entries.push_back(
-          json::Object{{"directory", validUtf8(Opened.root())},
-                       {"file", validUtf8(absolutePath(Next.Subject, Opened.root()))},
-                       {"output", validUtf8(Next.Output)},
-                       {"arguments", json::Array(map_range(stockClangCommand(Next), validUtf8))}});
+      Entries.push_back(json::Object{
+          {"directory", validUtf8(Opened.root())},
+          {"file", validUtf8(absolutePath(Next.Subject, Opened.root()))},
+          {"output", validUtf8(Next.Output)},
+          {"arguments",
+           json::Array(map_range(stockClangCommand(Next, Planned.Archs), validUtf8))}});
   return formatv("{0:2}\n", json::Value(std::move(Entries)));
 }
 
