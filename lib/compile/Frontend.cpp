@@ -10,6 +10,7 @@
 #include "compile/Hooks.h"
 #include "compile/JsonDiagnostics.h"
 #include "compile/Preamble.h"
+#include "compile/PrefixMaps.h"
 #include "compile/WatchedFiles.h"
 #include "ir/LlvmPasses.h"
 #include "parse/Parse.h"
@@ -190,6 +191,7 @@ private:
           if (Engine.hasErrorOccurred())
             return discardCode(M);
           Output.release();
+          mapPrefixes(M, Compiler->getLangOpts());
           Kernels.start(M);
           // They were for kernels, and would only slow the host's passes; but gcov reads them.
           if (AddsLines && CodeGen.CoverageNotesFile.empty() && CodeGen.CoverageDataFile.empty())

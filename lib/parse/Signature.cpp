@@ -17,6 +17,21 @@ namespace {
 constexpr unsigned MostParameterBytes = 32764 - 20;
 constexpr std::int64_t MostThreads = 1024, DeepestBlock = 64, MostClusterBlocks = 16;
 
+/// Applies -ffile-prefix-map to a kernel's place, and to those of the lambdas in its name.
+class MappedPaths final : public PrintingCallbacks {
+public:
+  explicit MappedPaths(const LangOptions &Language) : Language(Language) {}
+
+  std::string remapPath(StringRef Path) const override {
+    SmallString<128> Mapped = Path;
+    Language.remapPathPrefix(Mapped);
+    return std::string(Mapped);
+  }
+
+private:
+  const LangOptions &Language;
+};
+
 QualType firstTemplateArgument(QualType Type) {
   const auto *Instance = cast<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl());
   return Instance->getTemplateArgs()[0].getAsType();
@@ -124,6 +139,8 @@ private:
   void describe() {
     PrintingPolicy Policy = Context.getPrintingPolicy();
     Policy.SuppressUnwrittenScope = true;
+    const MappedPaths Paths(Context.getLangOpts());
+    Policy.Callbacks = &Paths;
     llvm::raw_string_ostream Name(Info.Name);
     if (Closure)
       QualType(Context.getCanonicalTagType(Closure)).print(Name, Policy);
@@ -131,7 +148,7 @@ private:
       Kernel.getNameForDiagnostic(Name, Policy, /*Qualified=*/true);
     const SourceManager &Sources = Context.getSourceManager();
     if (const PresumedLoc Where = Sources.getPresumedLoc(location()); Where.isValid())
-      Info.Where = {Where.getFilename(), "", Where.getLine(), Where.getColumn()};
+      Info.Where = {Paths.remapPath(Where.getFilename()), "", Where.getLine(), Where.getColumn()};
   }
 
   void checkFunction() {

@@ -5,10 +5,27 @@
 # CMake has one compiler for each language, so a launcher swaps it. compile_commands.json shows no
 # launcher: cxo's own options go there, and what only an editor needs goes to the command.
 
+# Sets `result` to NDEBUG and the prefix maps among the options of the target's C++ sources. The
+# other macros there, such as _GLIBCXX_ASSERTIONS, are for host code.
+function(_cxo_preprocessor_options result target)
+  set(wanted "^-([DU]NDEBUG$|f(file|macro)-prefix-map=)")
+  separate_arguments(options UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
+  list(FILTER options INCLUDE REGEX "${wanted}")
+  foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
+    string(TOUPPER "${config}" upper)
+    separate_arguments(words UNIX_COMMAND "${CMAKE_CXX_FLAGS_${upper}}")
+    list(FILTER words INCLUDE REGEX "${wanted}")
+    list(APPEND options "$<$<CONFIG:${config}>:${words}>")
+  endforeach()
+  list(APPEND options "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,${wanted}>")
+  set(${result} "${options}" PARENT_SCOPE)
+endfunction()
+
 # Each of the files becomes an object of the target.
 function(_cxo_add_device_sources target options)
   set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
   set(macros "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,INCLUDE,.>")
+  _cxo_preprocessor_options(inherited ${target})
   set(stem "${CMAKE_CURRENT_BINARY_DIR}/${target}")
   # Before that version, DEPFILE takes no generator expression.
   if(CMAKE_CONFIGURATION_TYPES AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.21)
@@ -17,12 +34,14 @@ function(_cxo_add_device_sources target options)
   foreach(source IN LISTS ARGN)
     get_filename_component(source "${source}" ABSOLUTE)
     get_filename_component(name "${source}" NAME)
-    string(MD5 hash "${source}")
+    # An archive records the object's name, which must not depend on where the project lies.
+    file(RELATIVE_PATH relative "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
+    string(MD5 hash "${relative}")
     string(SUBSTRING ${hash} 0 8 hash)
     set(object "${stem}-${hash}-${name}.o")
     add_custom_command(OUTPUT "${object}"
-      COMMAND cxo::cxo c++ ${options} "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
-        "$<$<BOOL:${macros}>:-D$<JOIN:${macros},;-D>>"
+      COMMAND cxo::cxo c++ "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
+        "$<$<BOOL:${macros}>:-D$<JOIN:${macros},;-D>>" "${inherited}" ${options}
         -MD -MF "${object}.d" -c "${source}" -o "${object}"
       DEPENDS "${source}" cxo::cxo
       DEPFILE "${object}.d"
