@@ -3,6 +3,7 @@
 #include "runtime/Access.h"
 #include "runtime/Memory.h"
 #include "runtime/Profiler.h"
+#include "runtime/Tiles.h"
 #include "runtime/Variables.h"
 
 #include <cxo/launch.hpp>
@@ -76,6 +77,8 @@ bool within(dim3 Dim, dim3 Max) { return Dim.x <= Max.x && Dim.y <= Max.y && Dim
 
 void checkShape(const abi::Kernel &Kernel, const Properties &Info, const launch_config &Config) {
   const dim3 Grid = Config.grid, Block = Config.block;
+  if (isTileKernel(Kernel)) [[unlikely]]
+    checkTileLaunch(Kernel, Config);
   if (!within(Block, Info.Max.Block) || volume(Block) > Info.Max.BlockThreads)
     invalid(Kernel, "the block ", Block, " is too large: ", Info.Id, " takes up to ",
             Info.Max.Block, ", and ", Info.Max.BlockThreads, " threads in all");
@@ -215,7 +218,11 @@ void detail::launch_kernel(stream &s, const launch_plan &plan, void **arguments,
 unsigned detail::resident_blocks(device on, const kernel_descriptor *kernel, dim3 block,
                                  std::size_t shared_bytes) {
   Device &Target = access::use(on);
-  checkShape(kernelOf(*kernel), Target.Info, {.block = block, .shared_bytes = shared_bytes});
+  const abi::Kernel &Kernel = kernelOf(*kernel);
+  if (isTileKernel(Kernel))
+    refuse(error_kind::unsupported, Kernel.Name,
+           "the blocks of a tile kernel have no occupancy to ask for; see [[cxo::tile_occupancy]]");
+  checkShape(Kernel, Target.Info, {.block = block, .shared_bytes = shared_bytes});
   return Target.moduleOf(*kernel->Image).occupancy(kernel->Index, block, shared_bytes) *
          Target.Info.Multiprocessors;
 }

@@ -1,5 +1,6 @@
 // The host's part of <cxo/tile.hpp>: checks of partitions, grids, and random numbers.
-#include "runtime/Abi.h"
+#include "runtime/Tiles.h"
+
 #include "runtime/Backend.h"
 #include "runtime/Error.h"
 
@@ -9,6 +10,26 @@
 #include <cmath>
 #include <numbers>
 #include <span>
+
+namespace cxo::rt {
+namespace {
+
+/// Along x, Tile IR numbers further blocks wrongly. The others are the limits of every device.
+constexpr dim3 MostBlocks = {(1U << 24) - 1, 65535, 65535};
+
+} // namespace
+
+void checkTileLaunch(const abi::Kernel &Kernel, const launch_config &Config) {
+  if (Config.cooperative || Config.cluster != dim3() || Config.shared_bytes != 0)
+    refuse(error_kind::invalid_launch, Kernel.Name,
+           "the launch of a tile kernel chooses only its grid");
+  if (const dim3 Grid = Config.grid;
+      Grid.x > MostBlocks.x || Grid.y > MostBlocks.y || Grid.z > MostBlocks.z)
+    refuse(error_kind::invalid_launch, Kernel.Name, "the grid is ", Grid,
+           ", and has at most 2^24 - 1 blocks along x and 65535 along y and z");
+}
+
+} // namespace cxo::rt
 
 namespace cxo::detail::tiling {
 namespace {
@@ -89,14 +110,14 @@ dim3 choose_grid(const kernel_descriptor *kernel, const dealing *each, std::size
       Invalid("its partitions differ: ", Describe(*Fixed), " and ", Describe(Next));
     Fixed = &Next;
   }
-  if (Fixed && !asked && partsOf(*Fixed) > max_blocks)
+  if (Fixed && !asked && partsOf(*Fixed) > MostBlocks.x)
     Invalid(Describe(*Fixed), ", and a grid has at most 2^24 - 1 blocks along an axis; use larger ",
             "tiles, or take a persistent_partition");
 
-  const std::uint64_t Usual = Fixed ? partsOf(*Fixed) : std::min<std::uint64_t>(Most, max_blocks);
+  const std::uint64_t Usual = Fixed ? partsOf(*Fixed) : std::min<std::uint64_t>(Most, MostBlocks.x);
   const dim3 Grid = asked ? *asked : dim3{static_cast<unsigned>(Usual)};
-  if (std::max({Grid.x, Grid.y, Grid.z}) > max_blocks)
-    Invalid("the grid is ", Grid, ", and has at most 2^24 - 1 blocks along an axis");
+  // A lazy launch throws this at once.
+  checkTileLaunch(Kernel, {.grid = Grid});
   if (Fixed && volume(Grid) != Usual)
     Invalid("the grid is ", Grid, " and ", Describe(*Fixed),
             ", each for one block; leave the grid out, or take a persistent_partition");

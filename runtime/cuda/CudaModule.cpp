@@ -168,9 +168,6 @@ CudaModule::Function &CudaModule::fit(std::uint64_t KernelIndex, dim3 Block,
 
 unsigned CudaModule::occupancy(std::uint64_t KernelIndex, dim3 Block, std::uint32_t SharedBytes) {
   const CudaDevice::Scope Current(Gpu);
-  if (Image.Kernels[KernelIndex].Tiles.Size != 0)
-    refuse(error_kind::unsupported, Image.Kernels[KernelIndex].Name,
-           "the blocks of a tile kernel have no occupancy to ask for; see [[cxo::tile_occupancy]]");
   const auto BlocksOf = [&](FunctionHandle Handle) {
     int Blocks = 0;
     Gpu.check(Gpu.Api.cuOccupancyMaxActiveBlocksPerMultiprocessor(

@@ -3,8 +3,6 @@
 #include "runtime/cuda/CudaModule.h"
 #include "runtime/cuda/CudaStream.h"
 
-#include <cxo/detail/tile/launch.hpp>
-
 #include <algorithm>
 #include <cstring>
 
@@ -69,13 +67,6 @@ FunctionHandle TileEntries::load(const abi::Kernel &Kernel, const abi::TileCode 
 }
 
 void CudaStream::launchTiles(const Launch &Work) {
-  if (Work.Cooperative || Work.Cluster != dim3() || Work.SharedBytes != 0)
-    refuse(error_kind::invalid_launch, Work.Kernel.Name,
-           "the launch of a tile kernel chooses only its grid");
-  // A kernel with no partition can come here with a `launch_config`.
-  if (std::max({Work.Grid.x, Work.Grid.y, Work.Grid.z}) > detail::tiling::max_blocks)
-    refuse(error_kind::invalid_launch, Work.Kernel.Name, "the grid is ", Work.Grid,
-           ", and has at most 2^24 - 1 blocks along an axis");
   auto [Code, Function] =
       static_cast<CudaModule &>(Work.Code).tiles().choose(Work.Descriptor.Index, Work.Arguments);
   std::vector<void *> Pieces;

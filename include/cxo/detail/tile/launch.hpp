@@ -25,9 +25,6 @@ struct grid {
 
 namespace cxo::detail::tiling {
 
-// Along each axis of a grid. Tile IR numbers further blocks wrongly.
-inline constexpr unsigned max_blocks = (1U << 24) - 1;
-
 // How one partition is dealt to blocks. Any other parameter has a rank of 0.
 struct dealing {
   int rank = 0;
