@@ -7,6 +7,7 @@
 #include "ir/Unit.h"
 #include "object/Payload.h"
 #include "runtime/Forms.h"
+#include "runtime/Tiles.h"
 
 #include "llvm/IR/ConstantFold.h"
 #include "llvm/Linker/Linker.h"
@@ -174,7 +175,7 @@ private:
                                 CpuEntries.lookup_or(Info.Index, null()),
                                 K.CpuLacks.empty() ? null() : text(K.CpuLacks),
                                 word(K.GpuFlags),
-                                word(K.CpuFlags),
+                                word(K.CpuFlags | (Info.Tile ? abi::TileKernel : 0)),
                                 word(K.SharedBytes),
                                 word(Info.MaxThreads),
                                 word(Info.Cluster[0]),

@@ -9,6 +9,7 @@
 #include "runtime/Error.h"
 #include "runtime/Forms.h"
 #include "runtime/SanitizerCalls.h"
+#include "runtime/Tiles.h"
 
 #include <cxo/async.hpp>
 #include <cxo/detail/range_checks.hpp>
@@ -33,7 +34,8 @@ template <auto... Values> consteval bool are_bits_from_0() {
 
 static_assert(ProofBits == 8 && NoFaultBefore == 2 && HeapHeaderBytes == 16 &&
               LibrarySite == 1U << 31 && hidden_arguments == 2 && buffer_alignment == 256 &&
-              each_lane == ~0U && uses_index_2d == 1U << 16 && waits_for_previous == 1U << 17);
+              each_lane == ~0U && uses_index_2d == 1U << 16 && waits_for_previous == 1U << 17 &&
+              TileKernel == 1U << 18);
 static_assert(are_bits_from_0<uses_index_1d, waits, uses_heap, unbounded_stack, traps_on_fault,
                               uses_grid_sync, uses_cluster>());
 static_assert(

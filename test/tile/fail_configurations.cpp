@@ -5,6 +5,7 @@
 // RUN: %cxx --offload-arch=sm_90,cpu %s -o %t
 // RUN: env CXO_DEVICE=cpu %t | FileCheck %s
 // RUN: env CXO_DEVICE=cuda LD_LIBRARY_PATH=%build/test/unit/runtime/fake %t | FileCheck %s
+// RUN: %cxx --offload-arch=cpu %s -o %t.cpu && env CXO_DEVICE=cpu %t.cpu | FileCheck %s
 #include "Inputs/expect.hpp"
 
 #include <cxo/async.hpp>
