@@ -77,17 +77,24 @@ Value *overflows(IRBuilderBase &B, const BinaryOpIntrinsic &Call, Value *Wrapped
   if (Call.getBinaryOp() == Instruction::Sub)
     return Call.isSigned() ? B.CreateXor(B.CreateICmpSGT(Wrapped, X), B.CreateIsNeg(Y))
                            : B.CreateICmpULT(X, Y);
-  if (Call.isSigned())
-    return nullptr;
-  Value *Divisor = B.CreateBinaryIntrinsic(Intrinsic::umax, X, ConstantInt::get(X->getType(), 1));
-  return B.CreateAnd(B.CreateIsNotNull(X), B.CreateICmpNE(B.CreateUDiv(Wrapped, Divisor), Y));
+  const auto Over = [&](Value *Dividend, Value *By) {
+    Constant *One = ConstantInt::get(By->getType(), 1);
+    return B.CreateUDiv(Dividend, B.CreateBinaryIntrinsic(Intrinsic::umax, By, One));
+  };
+  if (!Call.isSigned())
+    return B.CreateAnd(B.CreateIsNotNull(X), B.CreateICmpNE(Over(Wrapped, X), Y));
+  const auto Size = [&](Value *V) { return B.CreateSelect(B.CreateIsNeg(V), B.CreateNeg(V), V); };
+  // The magnitude of a negative product may be greater by one.
+  const APInt Most = APInt::getSignedMaxValue(X->getType()->getScalarSizeInBits());
+  Value *Room =
+      B.CreateSelect(B.CreateIsNeg(B.CreateXor(X, Y)), B.getInt(Most + 1), B.getInt(Most));
+  Value *Fits = Over(Room, Size(X));
+  return B.CreateICmpUGT(Size(Y), Fits);
 }
 
 void expandChecked(IRBuilderBase &B, BinaryOpIntrinsic &Call) {
   Value *Wrapped = B.CreateBinOp(Call.getBinaryOp(), Call.getLHS(), Call.getRHS());
   Value *Overflow = overflows(B, Call, Wrapped);
-  if (!Overflow)
-    return;
   if (isa<SaturatingInst>(Call)) {
     const unsigned Width = Call.getType()->getScalarSizeInBits();
     Value *Limit = B.getInt(Call.getBinaryOp() == Instruction::Add ? APInt::getAllOnes(Width)
