@@ -50,8 +50,7 @@ public:
     return detail::operations::make<detail::shared_value<T>>(std::move(steps));
   }
 
-  // Records another pipeline for the replays that start from now on. One that differs only in its
-  // buffers, arguments and shapes changes the CUDA graph in place. If it throws, nothing changes.
+  // Records another pipeline for the replays that start from now on. If it throws, nothing changes.
   void update(operation<T> pipeline) {
     detail::update_graph(state_, std::move(detail::operations::steps(pipeline)));
   }

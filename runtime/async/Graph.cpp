@@ -98,8 +98,8 @@ void detail::update_graph(const counted_ptr &graph, chain steps) {
   Recorded.Root.Ends = Strand::Ending::Nothing;
   try {
     Fresh->Value = run_job(Fresh->Pipeline);
+    Fresh->Work->finish();
     const std::scoped_lock Guard(Updated.Lock);
-    Fresh->Work->finish(Updated.Current.get() ? Updated.current().Work.get() : nullptr);
     std::swap(Updated.Current, Other);
   } catch (...) {
     // A shared operation of the pipeline may keep the recording for a long time.

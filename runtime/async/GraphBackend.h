@@ -21,9 +21,7 @@ public:
   virtual Stream &branch() = 0;
   /// Puts `On` after all that was recorded so far, and all branches after `On`.
   virtual void barrier(Stream &On) = 0;
-  /// May take over what `Previous`, a graph of the same device, has built, which must then not be
-  /// replayed again. If it throws, it has not.
-  virtual void finish(GraphBackend *Previous) = 0;
+  virtual void finish() = 0;
   /// A fault becomes the stream's, and behind one the kernels are skipped.
   virtual void replay(Stream &On) = 0;
 };

@@ -139,14 +139,14 @@ bool Recording::writesTo(const void *Host, std::size_t Size) const {
       Outputs, [&](const HostRange &Each) { return overlap(Each.Host, Each.Size, Host, Size); });
 }
 
-void Recording::finish(Recording *Previous) {
+void Recording::finish() {
   if (!Owner)
     return;
   keepNewBuffers();
   Setup->sync();
   Setup.reset();
   OwnEvents.clear();
-  Backend->finish(Previous && Previous->Owner == Owner ? Previous->Backend.get() : nullptr);
+  Backend->finish();
 }
 
 bool Recording::readsDownloadOf(const Strand &On) const {

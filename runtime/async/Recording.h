@@ -36,8 +36,8 @@ public:
   /// Whether a recorded copy goes to host memory of any kind.
   bool writesToHost() const { return WritesToHost; }
 
-  /// Ends the recording. `Previous`, if there is one, must not be replayed after this has returned.
-  void finish(Recording *Previous);
+  /// Ends the recording.
+  void finish();
   /// Ends one that has failed.
   void abandon() noexcept { Backend.reset(); }
 

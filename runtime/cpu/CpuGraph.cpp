@@ -25,7 +25,7 @@ public:
 
   Stream &branch() override { return *this; }
   void barrier(Stream &) override {}
-  void finish(GraphBackend *) override {}
+  void finish() override {}
   void replay(Stream &On) override {
     for (const auto &Each : Calls)
       Each(On);

@@ -57,7 +57,7 @@ public:
         Each->await(Start);
   }
 
-  void finish(GraphBackend *Previous) override {
+  void finish() override {
     joinInto(origin());
     const CudaDevice::RelaxedScope Current(Gpu);
     Capturing = false;
@@ -65,12 +65,9 @@ public:
     Start.reset();
     Streams.clear();
 
-    auto *Old = static_cast<CudaGraph *>(Previous);
-    GraphUpdateOutcome Outcome = {};
-    if (Old && Api.cuGraphExecUpdate(Old->Exec, Graph, &Outcome) == Result::Success)
-      Exec = std::exchange(Old->Exec, nullptr);
-    else
-      Gpu.check(Api.cuGraphInstantiateWithFlags(&Exec, Graph, 0), "cuGraphInstantiateWithFlags");
+    // Never cuGraphExecUpdate: when a node's kernel changes, as it may with the sizes, driver 580
+    // writes past a buffer that it made for the old one.
+    Gpu.check(Api.cuGraphInstantiateWithFlags(&Exec, Graph, 0), "cuGraphInstantiateWithFlags");
     Api.cuGraphDestroy(std::exchange(Graph, nullptr));
     NoFrees.reset();
   }

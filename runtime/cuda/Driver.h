@@ -41,7 +41,6 @@ enum class Result : int {
   TensorMemoryLeak = 721,
   MpsClientTerminated = 810,
   StreamCaptureImplicit = 906,
-  GraphExecUpdateFailure = 910,
   ExternalDevice = 911,
   InvalidClusterSize = 912,
 };
@@ -154,11 +153,6 @@ struct Copy2d {
   };
   Side From, To;
   std::size_t Width, Rows;
-};
-
-struct GraphUpdateOutcome {
-  int Verdict = 0;
-  void *Node = nullptr, *FromNode = nullptr;
 };
 
 struct LaunchAttribute {

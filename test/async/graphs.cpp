@@ -68,6 +68,12 @@ void new_inputs() {
   EXPECT(pinned[0] == 11);
 }
 
+template <class... Terms>
+[[cxo::kernel]] void add_all(cxo::disjoint_slice<int> sums, Terms... terms) {
+  if (int *sum = sums.get(cxo::thread::index_1d()))
+    *sum += (terms + ...);
+}
+
 void updates() {
   ints a = ints::zeroed(1).sync(), b = ints::zeroed(1).sync();
   cxo::graph g(cxo::launch<add>(few, a, 1));
@@ -81,6 +87,16 @@ void updates() {
   EXPECT_THROWS("then() runs on the host", g.update(cxo::launch<add>(few, a, 7).then([] {})));
   g.replay().sync();
   EXPECT(a.to_vector().sync() == values{104} && b.to_vector().sync() == values{11});
+
+  // The same nodes, with kernels of more parameters and of fewer.
+  for (int turn = 0; turn < 8; ++turn) {
+    g.update(cxo::launch<add>(few, a, 1));
+    g.replay().sync();
+    g.update(cxo::launch<add_all<int, int, int, int, int, int, int, int, int, int>>(
+        few, a, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1));
+    g.replay().sync();
+  }
+  EXPECT(a.to_vector().sync() == values{104 + 8 * 11});
 }
 
 cxo::task<ints> in_steps(const ints &input) {

@@ -86,7 +86,6 @@ TEST(Declarations, Constants) {
   EXPECT_SAME(Result::NotReady, CUDA_ERROR_NOT_READY);
   EXPECT_SAME(Result::PeerAccessAlreadyEnabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
   EXPECT_SAME(Result::StreamCaptureImplicit, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-  EXPECT_SAME(Result::GraphExecUpdateFailure, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
   EXPECT_SAME(DeviceAttribute::MemoryClockRate, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
   EXPECT_SAME(DeviceAttribute::GlobalMemoryBusWidth, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
   EXPECT_SAME(DeviceAttribute::L2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
@@ -131,7 +130,6 @@ TEST(Declarations, Layouts) {
   EXPECT_EQ(offsetof(Copy2d, To.Memory), offsetof(CUDA_MEMCPY2D, dstDevice));
   EXPECT_EQ(offsetof(Copy2d, To.Pitch), offsetof(CUDA_MEMCPY2D, dstPitch));
   EXPECT_EQ(offsetof(Copy2d, Rows), offsetof(CUDA_MEMCPY2D, Height));
-  EXPECT_EQ(sizeof(GraphUpdateOutcome), sizeof(CUgraphExecUpdateResultInfo));
   EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
   EXPECT_EQ(offsetof(LaunchAttribute, Value), offsetof(CUlaunchAttribute, value));
   EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));

@@ -191,14 +191,6 @@ Result cuGraphInstantiateWithFlags(GraphExecHandle *Exec, GraphHandle Graph, uns
     ++state().GraphsAlive;
   });
 }
-Result cuGraphExecUpdate_v2(GraphExecHandle Exec, GraphHandle Graph, GraphUpdateOutcome *) {
-  return callInContext(__func__, [&] {
-    if (Exec->Steps.size() != Graph->Steps.size())
-      return Result::GraphExecUpdateFailure;
-    Exec->Steps = Graph->Steps;
-    return Result::Success;
-  });
-}
 Result cuGraphLaunch(GraphExecHandle Exec, StreamHandle Stream) {
   return callInContext(__func__, [&] {
     ++state().GraphLaunches;
