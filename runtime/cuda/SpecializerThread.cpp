@@ -2,9 +2,12 @@
 // job, so that races go on while the driver assembles.
 #include "runtime/cuda/Specializer.h"
 
+#include "runtime/Fork.h"
+
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <shared_mutex>
 #include <span>
 
 #include <pthread.h>
@@ -19,6 +22,21 @@ constexpr float ShortestMs = 0.025F;
 constexpr unsigned MostPatience = 4096;
 constexpr std::size_t FirstTimers = 16;
 
+/// A child hangs in `exit`, on locks of the driver, if it was forked while a thread assembled or
+/// while such a thread ended. So `fork` waits for those who share this lock, though not for ever.
+std::shared_timed_mutex &forkGate() {
+  static auto &Gate = *new std::shared_timed_mutex;
+  static thread_local bool Closed = false;
+  [[maybe_unused]] static const int Watching =
+      ::pthread_atfork([] { Closed = Gate.try_lock_for(5s); },
+                       [] {
+                         if (Closed)
+                           Gate.unlock();
+                       },
+                       [] { reopenAfterFork(Gate); });
+  return Gate;
+}
+
 } // namespace
 
 // A delay on the host makes a launch look longer, so one near the limit is timed more often.
@@ -29,7 +47,13 @@ unsigned Specializer::samplesNeeded(float Fastest) {
 void Specializer::work() {
   ::pthread_setname_np(::pthread_self(), "cxo specialize");
   Held Guard(Lock, std::defer_lock);
+  std::shared_lock NoForks(forkGate(), std::defer_lock);
   std::future<void> Job;
+  const auto JoinJob = [&] {
+    Job = {};
+    if (NoForks)
+      NoForks.unlock();
+  };
   try {
     const CudaDevice::RelaxedScope Current(Gpu);
     addTimers(FirstTimers);
@@ -40,7 +64,12 @@ void Specializer::work() {
       Progress.notify_all();
       if (readTimers(Guard)) {
         Pause = 0us;
+      } else if (Job.valid() && !Building) {
+        Guard.unlock();
+        JoinJob();
+        Guard.lock();
       } else if (!Jobs.empty() && !Building) {
+        NoForks.lock();
         Job = std::async(std::launch::async, &Specializer::runJob, this);
         Building = true;
       } else if (std::ranges::any_of(Timers, &Timer::Recorded)) {
@@ -54,7 +83,7 @@ void Specializer::work() {
   }
   if (Guard)
     Guard.unlock();
-  Job = {};
+  JoinJob();
   Guard.lock();
   Running = false;
   Stopping = true;

@@ -126,16 +126,21 @@ int main() {
   mixed.finish();
   std::printf("%d faults\n", faults);
 
-  // The child and the parent both end while the driver assembles.
-  // CHECK: child ended with 0
+  // Children end at every stage of specialisation, and the parent while the driver assembles.
+  // CHECK: {{^}}0 children failed
   job last = {401};
-  last.run_for(5ms);
-  const pid_t child = fork();
-  if (child == 0)
-    std::exit(0);
-  int status = -1;
-  waitpid(child, &status, 0);
-  std::printf("child ended with %d\n", status);
+  for (; last.modulus < 409; ++last.modulus)
+    for (int k = 0; k < 8; ++k) {
+      last.run_for(2ms);
+      if (fork() == 0) {
+        alarm(20);
+        std::exit(0);
+      }
+    }
+  int failed = 0;
+  for (int status = 0; wait(&status) > 0;)
+    failed += status != 0;
+  std::printf("%d children failed\n", failed);
   last.modulus = 503;
   last.run_for(5ms);
   return wrong;

@@ -457,5 +457,18 @@ SPECIAL_TEST(LetsAForkedChildExit) {
   EXPECT_TRUE(Kernel.warmUp(7));
 }
 
+SPECIAL_TEST(ForksNoChildWhileTheDriverAssembles) {
+  static std::atomic<bool> Entered = false, Left = false;
+  state().OnAssemble = [] {
+    Entered = true;
+    std::this_thread::sleep_for(50ms);
+    Left = true;
+  };
+  Subject Kernel;
+  for (; !Entered; std::this_thread::sleep_for(1ms))
+    Kernel.launch();
+  EXPECT_EQ(0, inChild([] { EXPECT_TRUE(Left); }));
+}
+
 } // namespace
 } // namespace cxo::test
