@@ -190,6 +190,18 @@ void copyVariablesToStack(Function &F, const SourceMap &Sources, bool Gpu) {
   }
 }
 
+/// cuda-gdb stops where a function's second line starts, and `ptxas` records no columns and no line
+/// 0. A function on one line would be stopped before its parameters are copied.
+void givePrologueOwnLine(Function &F) {
+  DISubprogram *Whole = F.getSubprogram();
+  if (all_of(instructions(F), [&](const Instruction &I) {
+        const DILocation *At = I.getDebugLoc();
+        const unsigned Line = At ? At->getInlinedAtLocation()->getLine() : 0;
+        return Line == 0 || Line == Whole->getScopeLine();
+      }))
+    Whole->setScopeLine(1);
+}
+
 DIType *describeDim3(Module &M) {
   DIBuilder Types(M);
   DIType *Unsigned = Types.createBasicType("unsigned int", 32, dwarf::DW_ATE_unsigned);
@@ -314,6 +326,8 @@ void prepareForDebugger(Module &M, const Unit &U) {
     if (!U.Device.Gpu && !Sources.isLibrary(F))
       addCoordinates(F, Dim3);
     copyVariablesToStack(F, Sources, U.Device.Gpu.has_value());
+    if (U.Device.Gpu && !Sources.isLibrary(F))
+      givePrologueOwnLine(F);
     if (U.Device.Gpu || F.hasFnAttribute(Attribute::AlwaysInline))
       continue;
     // The host's code generator takes over, at the host's level.
