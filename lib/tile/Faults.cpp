@@ -1,16 +1,19 @@
 // Tile IR's own assertion stops the GPU, and a way out of a loop keeps it from being pipelined. So
 // a bad tile index becomes a good one and is remembered, and the block reports its first fault when
 // it ends, in the record that SIMT kernels use. A counted loop's indices are tested before it, and
-// a loop with no bound ends after a fault, since it may be searching for what is not there.
+// a loop with no bound ends after a fault, since it may be searching for what is not there. The
+// block also ends ahead of an outermost loop, which so keeps no registers for an earlier fault.
 //
 //   for (k < n) load(a, check(k, count));
-//   =>  bad = n > count; for (k < (bad ? 0 : n)) load(a, k); ...; if (bad) report();
+//   =>  if (n > count) { report(); return; } for (k < n) load(a, k);
 #include "ir/Rewrite.h"
 #include "ir/Source.h"
 #include "tile/Steps.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -35,7 +38,8 @@ Value *offsetFrom(const CountedLoop &Counted, const Loop &L, Value *Index) {
   return hoistScalar(*Other, L) ? Other : nullptr;
 }
 
-/// `Check` runs in every step of `L`.
+/// `Check` runs in every step of `L`. After a fault an inner loop must run safely, or take no
+/// steps.
 void hoistCheck(CallBase &Check, const Loop &L, std::vector<WeakVH> &Checks) {
   const CountedLoop Counted = *countedLoop(L);
   Value *Index = Check.getArgOperand(0), *Count = Check.getArgOperand(1);
@@ -54,8 +58,10 @@ void hoistCheck(CallBase &Check, const Loop &L, std::vector<WeakVH> &Checks) {
         B.CreateCall(Check.getCalledFunction(), {B.CreateSelect(Runs, Place, B.getInt32(0)),
                                                  B.CreateSelect(Runs, Count, B.getInt32(1))}));
   };
-  if (!Offset)
-    return replaceAndErase(Check, CheckAhead(Index));
+  if (!Offset) {
+    Value *Valid = CheckAhead(Index);
+    return replaceAndErase(Check, L.isOutermost() ? Index : Valid);
+  }
 
   Value *Span = B.CreateSub(B.CreateSub(Counted.End, B.getInt32(1)), Counted.First);
   Value *Step = Counted.Step;
@@ -68,10 +74,37 @@ void hoistCheck(CallBase &Check, const Loop &L, std::vector<WeakVH> &Checks) {
   Value *Last = B.CreateSelect(B.CreateIsNeg(Span), Count, B.CreateAdd(First, Span));
   Value *Worst = B.CreateSelect(B.CreateICmpULT(First, Count), Last, First);
   CheckAhead(Worst);
-  Counted.Test->setOperand(
-      Counted.Test->getOperand(0) == Counted.Counter,
-      B.CreateSelect(B.CreateICmpULT(Worst, Count), Counted.End, Counted.First));
+  if (!L.isOutermost())
+    Counted.Test->setOperand(
+        Counted.Test->getOperand(0) == Counted.Counter,
+        B.CreateSelect(B.CreateICmpULT(Worst, Count), Counted.End, Counted.First));
   replaceAndErase(Check, Index);
+}
+
+bool isCheck(const Instruction &I) { return calleeName(I) == IndexName; }
+
+bool writes(Instruction &I) {
+  const std::optional<Primitive> Step = primitiveAt(I);
+  return Step && Step->isAccess() && !Step->reads();
+}
+
+/// Moves the checks that follow a loop ahead of it, if nothing could tell. With checks between two
+/// loops of matrix products, `ptxas` recomputes the first one's descriptors in each step.
+void passChecksUp(const Loop &L) {
+  const std::optional<CountedLoop> Counted = countedLoop(L);
+  if (!Counted || any_of(L.blocks(), [](BasicBlock *Block) {
+        return any_of(*Block, isCheck) || any_of(*Block, writes);
+      }))
+    return;
+  const auto Stays = [&](const Value *V) {
+    const auto *I = dyn_cast<Instruction>(V);
+    return I && (L.contains(I) || I->getParent() == Counted->Exit);
+  };
+  for (Instruction &I : make_early_inc_range(*Counted->Exit))
+    if ((isCheck(I) || isSafeToSpeculativelyExecute(&I)) && none_of(I.operand_values(), Stays))
+      I.moveBefore(L.getLoopPreheader()->getTerminator()->getIterator());
+    else if (isCheck(I) || writes(I))
+      break;
 }
 
 std::vector<WeakVH> hoistChecks(Function &F) {
@@ -80,7 +113,7 @@ std::vector<WeakVH> hoistChecks(Function &F) {
   std::vector<WeakVH> Checks;
   for (const DomTreeNode *Node : depth_first(Dominators.getRootNode()))
     for (Instruction &I : *Node->getBlock())
-      if (calleeName(I) == IndexName)
+      if (isCheck(I))
         Checks.emplace_back(&I);
   for (std::size_t Next = 0; Next < Checks.size(); ++Next) {
     auto *Check = cast<CallBase>(Checks[Next]);
@@ -90,6 +123,8 @@ std::vector<WeakVH> hoistChecks(Function &F) {
       hoistCheck(*Check, *L, Checks);
   }
   erase(Checks, nullptr);
+  for (const Loop *L : Loops)
+    passChecksUp(*L);
   return Checks;
 }
 
@@ -122,6 +157,12 @@ SetVector<BasicBlock *> searchesWith(ArrayRef<WeakVH> Checks, Function &F) {
   return Headers;
 }
 
+SmallVector<BasicBlock *> outermostPreheaders(Function &F) {
+  const DominatorTree Dominators(F);
+  const LoopInfo Loops(Dominators);
+  return map_to_vector(Loops, [](const Loop *L) { return L->getLoopPreheader(); });
+}
+
 Value *hidden(IRBuilderBase &B, StringRef Name, Type *Result) {
   CallInst *Call = emitCall(B, Name, Result);
   Call->getCalledFunction()->setDoesNotAccessMemory();
@@ -137,10 +178,9 @@ class Reporter {
 public:
   Reporter(Function &F, Unit &U) : U(U), Sources(*F.getParent()), B(F.getContext()) {
     B.SetInsertPoint(&*F.getEntryBlock().begin());
-    for (AllocaInst *&Slot : First) {
+    for (AllocaInst *&Slot : First)
       Slot = createSlot(B, &Slot == First ? B.getInt32Ty() : B.getInt64Ty(), Align(8));
-      B.CreateStore(Constant::getNullValue(Slot->getAllocatedType()), Slot);
-    }
+    forget();
     End = BasicBlock::Create(F.getContext(), "", &F);
     for (BasicBlock &Block : F)
       if (auto *Return = dyn_cast_or_null<ReturnInst>(Block.getTerminator()))
@@ -174,12 +214,29 @@ public:
     ReplaceInstWithInst(&*B.GetInsertPoint(), BranchInst::Create(End));
   }
 
+  /// The report is repeated here, since a jump to the end would put all that follows in a branch.
+  void reportAtEndOf(BasicBlock &Block) {
+    Instruction *Onward = Block.getTerminator();
+    B.SetInsertPoint(Onward);
+    continueIf(B.CreateIsNotNull(recall(0)));
+    Instruction *Leave = ReturnInst::Create(B.getContext());
+    ReplaceInstWithInst(&*B.GetInsertPoint(), Leave);
+    B.SetInsertPoint(Leave);
+    report();
+    B.SetInsertPoint(Onward);
+    forget();
+  }
+
   void finish() {
     B.SetInsertPoint(End);
     B.SetCurrentDebugLocation({});
     B.SetInsertPoint(B.CreateRetVoid());
-    Value *Site = recall(0);
-    continueIf(B.CreateIsNotNull(Site));
+    continueIf(B.CreateIsNotNull(recall(0)));
+    report();
+  }
+
+private:
+  void report() {
     Value *State = hidden(B, StateName, B.getPtrTy());
     Value *Token = emitTokenOperation(B, Op::make_token);
     continueIf(B.CreateIsNull(
@@ -204,12 +261,11 @@ public:
             hidden(B, (RegisterPrefix + "ctaid." + Twine("xyz"[Axis])).str(), B.getInt32Ty()));
       Write(offsetof(Layout, Thread) + 4 * Axis, B.getInt32(0));
     }
-    Write(offsetof(Layout, Site), B.CreateSub(Site, B.getInt32(1)));
+    Write(offsetof(Layout, Site), B.CreateSub(recall(0), B.getInt32(1)));
     Write(offsetof(Layout, Ready), B.getInt32(1),
           {.ordering = semantics::release, .scope = detail::tiling::reach::system});
   }
 
-private:
   Value *siteOf(CallBase &Call, detail::site_kind Kind, StringRef Text) {
     const Place Where = Sources.userPlace(Call);
     return B.getInt32(U.siteIndex({Where.File, Text.str(), Where.Line, Kind}) + 1);
@@ -217,6 +273,11 @@ private:
 
   Value *recall(unsigned Index) {
     return B.CreateLoad(First[Index]->getAllocatedType(), First[Index]);
+  }
+
+  void forget() {
+    for (AllocaInst *Slot : First)
+      B.CreateStore(Constant::getNullValue(Slot->getAllocatedType()), Slot);
   }
 
   void remember(Value *Bad, Value *Site, Value *X, Value *Y) {
@@ -248,11 +309,8 @@ void skipAfterFault(Function &F) {
   // In a short kernel, the flag's load must not hold up the others.
   const DominatorTree Dominators(F);
   if (LoopInfo(Dominators).empty())
-    B.SetInsertPoint(
-        find_if(make_range(B.GetInsertPoint(), F.getEntryBlock().end()), [](Instruction &I) {
-          const std::optional<Primitive> Step = primitiveAt(I);
-          return I.isTerminator() || (Step && Step->isAccess() && !Step->reads());
-        }));
+    B.SetInsertPoint(find_if(make_range(B.GetInsertPoint(), F.getEntryBlock().end()),
+                             [](Instruction &I) { return I.isTerminator() || writes(I); }));
   Value *Skips = B.CreateAnd(B.CreateIsNotNull(Flag),
                              B.CreateICmpNE(Flag, hidden(B, NumberName, B.getInt32Ty())));
   ReplaceInstWithInst(SplitBlockAndInsertIfThen(Skips, B.GetInsertPoint(), true),
@@ -267,13 +325,14 @@ bool reportFaults(Function &Entry, Unit &U) {
   for (Instruction &I : make_early_inc_range(instructions(Entry)))
     if (calleeName(I) == "__cxo_fault")
       Faults.push_back(cast<CallBase>(&I));
-    else if (Unchecked && calleeName(I) == IndexName)
+    else if (Unchecked && isCheck(I))
       replaceAndErase(I, I.getOperand(0));
 
   const std::vector<WeakVH> Checks = hoistChecks(Entry);
   const bool CanFault = !Checks.empty() || !Faults.empty();
   if (CanFault) {
     const SetVector<BasicBlock *> Searches = searchesWith(Checks, Entry);
+    const SmallVector<BasicBlock *> Preheaders = outermostPreheaders(Entry);
     Reporter Report(Entry, U);
     for (Value *Check : Checks)
       Report.lowerCheck(*cast<CallBase>(Check));
@@ -281,6 +340,8 @@ bool reportFaults(Function &Entry, Unit &U) {
       Report.lowerFault(*Fault);
     for (BasicBlock *Header : Searches)
       Report.leaveAfterFault(*Header);
+    for (BasicBlock *Preheader : Preheaders)
+      Report.reportAtEndOf(*Preheader);
     Report.finish();
   }
   skipAfterFault(Entry);

@@ -11,6 +11,7 @@
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -65,6 +66,10 @@ bool prepare(Function &Entry, Unit &U) {
   const bool CanFault = reportFaults(Entry, U);
   orderAccesses(Entry, U.kernelOf(Entry).Info);
   runLlvmPasses(Entry, U, "mem2reg,instsimplify,adce");
+  // A report that no check can lead to.
+  for (BasicBlock &Block : Entry)
+    ConstantFoldTerminator(&Block);
+  removeUnreachableBlocks(Entry);
   return CanFault;
 }
 

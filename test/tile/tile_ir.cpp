@@ -22,7 +22,6 @@ namespace ct = cxo::tiles;
 // CHECK:       %[[STORED:[0-9]+]] = store_view_tko
 // CHECK:       load_view_tko {{.*}}, %[[STORED]] weak
 // CHECK:       print_tko {{.*}}"done\n"
-// CHECK-NOT:   entry @
 [[cxo::tile_kernel, cxo::tile_aligned, cxo::tile_cluster(2), cxo::tile_occupancy(3),
   cxo::tile_warps(8)]]
 void rows(cxo::tensor_view<const float, 2> in, ct::partition<float, 1, 64> out, int steps) {
@@ -33,6 +32,37 @@ void rows(cxo::tensor_view<const float, 2> in, ct::partition<float, 1, 64> out, 
   out.store(sum);
   out.store(-out.load());
   std::puts("done");
+}
+
+// Both loops' indices are tested ahead of the first, unless that has effects.
+// CHECK-LABEL: entry @{{.*}}halves
+// CHECK:       atomic_cas_tko
+// CHECK:       = for
+// CHECK-NOT:   {{cmpi|select|atomic_cas_tko}}
+// CHECK:       = for
+[[cxo::tile_kernel, cxo::tile_aligned]] void halves(cxo::tensor_view<const float, 1> in,
+                                                    ct::partition<float, 64> out, int m, int n) {
+  cxo::tile<float, 64> sum;
+  for (int k = 0; k < m; ++k)
+    sum += ct::load<64>(in, k);
+  for (int k = m; k < n; ++k)
+    sum -= ct::load<64>(in, k);
+  out.store(sum);
+}
+
+// CHECK-LABEL: entry @{{.*}}shown
+// CHECK:       print_tko
+// CHECK:       atomic_cas_tko
+// CHECK:       = for
+// CHECK-NOT:   entry @
+[[cxo::tile_kernel, cxo::tile_aligned]] void shown(cxo::tensor_view<const float, 1> in,
+                                                   ct::partition<float, 64> out, int m, int n) {
+  cxo::tile<float, 64> sum;
+  for (int k = 0; k < m; ++k)
+    ct::print(k, "\n");
+  for (int k = m; k < n; ++k)
+    sum -= ct::load<64>(in, k);
+  out.store(sum);
 }
 
 int main() {}
