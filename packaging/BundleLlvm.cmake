@@ -34,7 +34,7 @@ function(bundle file folder)
   endif()
 endfunction()
 
-set(tools clang++ llc llvm-ar)
+set(tools clang++ ld.lld llc llvm-ar)
 list(TRANSFORM tools PREPEND "${CPACK_CXO_LLVM_PREFIX}/bin/")
 set(programs)
 foreach(tool IN LISTS tools)
