@@ -1,7 +1,8 @@
 """Defines `%run`, which starts a program and keeps a copy for tools/gpu-batch. See docs/testing.md.
 
 `--param arch=LIST` makes `%cxx` build for that list. `--param collect-only` builds the tests that
-need a GPU too, and starts only those programs whose output the rest of the test may read.
+need a GPU too, starts only those programs whose output the rest of the test may read, and ends each
+test at its last `%run`.
 """
 
 import shlex
@@ -35,6 +36,7 @@ def define_run(config: Any, lit_config: Any) -> None:
     whole = rf"\g<expect>{collect} start {checked} \g<merge> \g<pipe>"
     if "collect-only" in lit_config.params:
         config.available_features.add("gpu")
+        config.environment["LAST_RUN_LINE"] = script.name
         whole = f"{collect} keep {checked}"
     config.substitutions += [
         (WHOLE, SubstituteCaptures(whole)),
