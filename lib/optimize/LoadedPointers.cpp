@@ -4,6 +4,7 @@
 // parameters do.
 //
 //   p = rows[i]; x = *p;   =>   p = cvta.to.global(rows[i]); x = ld.global(p);
+#include "foreign/DeviceFunction.h"
 #include "ir/Reach.h"
 #include "ir/Rewrite.h"
 #include "pipeline/Passes.h"
@@ -123,10 +124,14 @@ void placeLoadedPointers(Module &M, Unit &U) {
   const Leaks Found(M);
   ReferenceGraph Graph;
   std::vector<LoadInst *> Global;
-  for (Function *Entry : entryPoints(M))
+  for (Function *Entry : entryPoints(M)) {
+    // An exported function runs in a launch of CUDA's, which may keep any address in memory.
+    if (Entry->hasFnAttribute(mark::DeviceFunction))
+      continue;
     if (const auto Loads = followedPointers(*Entry);
         !Loads.empty() && !Found.isAmong(Graph.reachableInLaunch(*Entry)))
       append_range(Global, Loads);
+  }
   for (LoadInst *Pointer : Global)
     markGlobal(*Pointer);
 }
