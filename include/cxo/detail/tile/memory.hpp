@@ -148,7 +148,7 @@ CXO_INLINE auto load(const tensor_view<T, Rank> &from,
   static_assert(sizeof...(E) == Rank, "load takes an extent for each of the tensor's dimensions, "
                                       "as in load<64, 32>(matrix, {i, j})");
   if constexpr (sizeof...(E) == Rank)
-    return in::with_axes<Rank>([&]<int... Axes> {
+    return in::with_axes<Rank>([&]<int... Axes>() __attribute__((always_inline)) {
       return in::load_tile<E...>(
           from, {in::checked(index.values[Axes], tile_count(from.extent(Axes), E))...}, options);
     });

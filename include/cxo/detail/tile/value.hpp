@@ -97,11 +97,13 @@ template <class Tile>
 inline constexpr std::uint64_t code_of =
     type_code(element_for<typename Tile::value_type>(), Tile::rank, shape_of<Tile>.extents);
 
-// Calls `f` with the numbers below `Count` as its template arguments.
+// Calls `f` with the numbers below `Count` as its template arguments. An `f` that can fault must be
+// inlined too, for the fault to name the user's line.
 template <int Count, class F> CXO_INLINE constexpr decltype(auto) with_axes(F &&f) {
-  return [&]<int... Axes>(std::integer_sequence<int, Axes...>) -> decltype(auto) {
-    return f.template operator()<Axes...>();
-  }(std::make_integer_sequence<int, Count>());
+  return [&]<int... Axes>(std::integer_sequence<int, Axes...>)
+             __attribute__((always_inline)) -> decltype(auto) {
+               return f.template operator()<Axes...>();
+             }(std::make_integer_sequence<int, Count>());
 }
 
 // A scalar as `op::splat` takes it.
@@ -384,7 +386,7 @@ CXO_INLINE tile<T, To...> extract(const tile<T, From...> &x,
   using namespace detail::tiling;
   static_assert(sizeof...(To) == sizeof...(From), "extract keeps the number of dimensions");
   static_assert(((To <= From) && ...), "extract cannot take more than the tile has");
-  return with_axes<sizeof...(From)>([&]<int... Axes> {
+  return with_axes<sizeof...(From)>([&]<int... Axes>() __attribute__((always_inline)) {
     constexpr shape steps = steps_of(shape_of<tile<T, From...>>);
     const int at[] = {checked(index.values[Axes], From / To)...};
     return make<tile<T, To...>, op::extract>(

@@ -148,7 +148,7 @@ public:
 
   // Axis `i` of the result is axis `order[i]` of this.
   CXO_INLINE tensor_view permuted(coordinates<Rank> order) const {
-    return detail::tiling::with_axes<Rank>([&]<int... Axes> {
+    return detail::tiling::with_axes<Rank>([&]<int... Axes>() __attribute__((always_inline)) {
       const tensor_view result(data_, {shape_[order.values[Axes]]...},
                                {strides_[order.values[Axes]]...});
       detail::tiling::insist(((1 << order.values[Axes]) | ...) == (1 << Rank) - 1,
