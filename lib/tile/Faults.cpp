@@ -15,6 +15,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/NoFolder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -163,6 +164,23 @@ SmallVector<BasicBlock *> outermostPreheaders(Function &F) {
   return map_to_vector(Loops, [](const Loop *L) { return L->getLoopPreheader(); });
 }
 
+/// A counted loop whose step is not positive never ends, and Tile IR would take the step for 1.
+/// Gives the condition for that ahead of each loop where it may hold, at the loop's line.
+SmallVector<Instruction *> findBadSteps(Function &F) {
+  const DominatorTree Dominators(F);
+  const LoopInfo Loops(Dominators);
+  SmallVector<Instruction *> Conditions;
+  for (const Loop *L : Loops.getLoopsInPreorder())
+    if (const std::optional<CountedLoop> Counted = countedLoop(*L); Counted && !Counted->Advances) {
+      IRBuilder<NoFolder> B(L->getLoopPreheader()->getTerminator());
+      B.SetCurrentDebugLocation(Counted->Test->getDebugLoc());
+      Value *Runs = B.CreateICmpSLT(Counted->First, Counted->End);
+      Value *Stalls = B.CreateICmpSLE(Counted->Step, ConstantInt::get(Counted->Step->getType(), 0));
+      Conditions.push_back(cast<Instruction>(B.CreateAnd(Runs, Stalls)));
+    }
+  return Conditions;
+}
+
 Value *hidden(IRBuilderBase &B, StringRef Name, Type *Result) {
   CallInst *Call = emitCall(B, Name, Result);
   Call->getCalledFunction()->setDoesNotAccessMemory();
@@ -194,6 +212,12 @@ public:
     remember(Bad, siteOf(Check, detail::site_kind::bounds, "tile"),
              B.CreateSExt(Index, B.getInt64Ty()), B.CreateZExt(Count, B.getInt64Ty()));
     replaceAndErase(Check, B.CreateSelect(Bad, B.getInt32(0), Index));
+  }
+
+  void lowerBadStep(Instruction &Bad) {
+    B.SetInsertPoint(Bad.getNextNode());
+    remember(&Bad, siteOf(Bad, detail::site_kind::message, "the loop's step is not positive"),
+             B.getInt64(0), B.getInt64(0));
   }
 
   void lowerFault(CallBase &Fault) {
@@ -266,8 +290,8 @@ private:
           {.ordering = semantics::release, .scope = detail::tiling::reach::system});
   }
 
-  Value *siteOf(CallBase &Call, detail::site_kind Kind, StringRef Text) {
-    const Place Where = Sources.userPlace(Call);
+  Value *siteOf(Instruction &At, detail::site_kind Kind, StringRef Text) {
+    const Place Where = Sources.userPlace(At);
     return B.getInt32(U.siteIndex({Where.File, Text.str(), Where.Line, Kind}) + 1);
   }
 
@@ -328,12 +352,16 @@ bool reportFaults(Function &Entry, Unit &U) {
     else if (Unchecked && isCheck(I))
       replaceAndErase(I, I.getOperand(0));
 
+  const SmallVector<Instruction *> BadSteps =
+      Unchecked ? SmallVector<Instruction *>() : findBadSteps(Entry);
   const std::vector<WeakVH> Checks = hoistChecks(Entry);
-  const bool CanFault = !Checks.empty() || !Faults.empty();
+  const bool CanFault = !Checks.empty() || !Faults.empty() || !BadSteps.empty();
   if (CanFault) {
     const SetVector<BasicBlock *> Searches = searchesWith(Checks, Entry);
     const SmallVector<BasicBlock *> Preheaders = outermostPreheaders(Entry);
     Reporter Report(Entry, U);
+    for (Instruction *Bad : BadSteps)
+      Report.lowerBadStep(*Bad);
     for (Value *Check : Checks)
       Report.lowerCheck(*cast<CallBase>(Check));
     for (CallBase *Fault : Faults)

@@ -24,6 +24,18 @@ using vector = cxo::tensor<int, 1>;
   out.store(sum);
 }
 
+[[cxo::tile_kernel, cxo::tile_aligned]] void strides(cxo::tensor_view<const int, 2> in,
+                                                     ct::partition<int, 4> out, int step) {
+  cxo::tile<int, 1, 4> sum;
+  // A GPU names the loop, and the CPU device the load.
+  // CHECK-NEXT: faults.cpp:{{[0-9]+}} {{.*}}{{step is not positive|it is -1}}
+  for (int k = 0; k < 3; k += step)
+    sum += ct::load<1, 4>(in, {k, 0});
+  // CHECK-NEXT: faults.cpp:[[@LINE+1]] {{.*}}: tile: index 3 is out of bounds for size 3
+  sum -= ct::load<1, 4>(in, {step, 0});
+  out.store(ct::reshape<4>(sum));
+}
+
 [[cxo::tile_kernel, cxo::tile_aligned]] void both(ct::partition<int, 4> a,
                                                   ct::partition<int, 8> b) {
   a.store(1);
@@ -47,6 +59,8 @@ int main() {
   expect(later.to_vector(s)[1] == 0, "skipping after a fault");
   show_error(s, [&] { cxo::launch<total>(s, in, out, -1, 1); });
   show_error(s, [&] { cxo::launch<total>(s, in, out, 0, 3); });
+  for (const int step : {-1, 3})
+    show_error(s, [&] { cxo::launch<strides>(s, in.view().reshaped(3, 4), out, step); });
   // CHECK-NEXT: no error
   show_error(s, [&] { cxo::launch<total>(s, in, out, 9, 9); });
   cxo::launch<total>(s, in, out, 0, 2);

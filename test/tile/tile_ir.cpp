@@ -50,6 +50,15 @@ void rows(cxo::tensor_view<const float, 2> in, ct::partition<float, 1, 64> out, 
   out.store(sum);
 }
 
+// A step that is not positive is a fault, even with no index to check.
+// CHECK-LABEL: entry @{{.*}}stepping
+// CHECK:       atomic_cas_tko
+// CHECK:       for %
+[[cxo::tile_kernel]] void stepping(int n, int step) {
+  for (int k = 0; k < n; k += step)
+    ct::print(k, "\n");
+}
+
 // CHECK-LABEL: entry @{{.*}}shown
 // CHECK:       print_tko
 // CHECK:       atomic_cas_tko
