@@ -179,7 +179,8 @@ private:
   void retryPostponed();
   /// These two need `StreamsLock` held.
   bool anyIsCapturing() const;
-  void orderReleases();
+  /// Returns false if a stream has begun capturing.
+  [[nodiscard]] bool orderReleases();
 
   std::shared_ptr<Specializer> Special;
   ContextHandle Context = nullptr;

@@ -1,6 +1,6 @@
 // A graph on a GPU is made by stream capture, so that other libraries' work on the same streams
-// becomes part of it. The streams are its own, and the capture is relaxed: nothing that this or
-// another thread does elsewhere can spoil it.
+// becomes part of it. The streams are its own, and the capture is relaxed: from elsewhere, only
+// another library's wait for the whole device spoils it.
 #include "runtime/async/GraphBackend.h"
 #include "runtime/cuda/CudaStream.h"
 
@@ -65,8 +65,8 @@ public:
     Start.reset();
     Streams.clear();
 
-    // Never cuGraphExecUpdate: when a node's kernel changes, as it may with the sizes, driver 580
-    // writes past a buffer that it made for the old one.
+    // Never cuGraphExecUpdate: when a node's kernel changes, as a tile kernel's does with the
+    // sizes, driver 580 may write past a buffer that it made for the old one.
     Gpu.check(Api.cuGraphInstantiateWithFlags(&Exec, Graph, 0), "cuGraphInstantiateWithFlags");
     Api.cuGraphDestroy(std::exchange(Graph, nullptr));
     NoFrees.reset();

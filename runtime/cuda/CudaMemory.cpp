@@ -243,7 +243,7 @@ bool CudaDevice::ownStreamsAreIdle() {
   });
 }
 
-void CudaDevice::orderReleases() {
+bool CudaDevice::orderReleases() {
   for (const auto &Live : Streams) {
     Queue &Each = queueOf(Live);
     const std::uint64_t Queued = Each.Queued;
@@ -251,9 +251,13 @@ void CudaDevice::orderReleases() {
       continue;
     // A wait is for the event as it was last recorded, so one event serves for all.
     Api.check(Api.cuEventRecord(Marker, Each.Handle), "cuEventRecord");
+    // Another thread may have begun one since the caller asked. Only the wait would spoil it.
+    if (Each.isCapturing(Api))
+      return false;
     Api.check(Api.cuStreamWaitEvent(Releases->Handle, Marker, 0), "cuStreamWaitEvent");
     Each.Released = Queued;
   }
+  return true;
 }
 
 void CudaDevice::release(void *Memory) noexcept {
@@ -265,12 +269,8 @@ void CudaDevice::release(void *Memory) noexcept {
 
 void CudaDevice::releaseAfterAllStreams(Address Memory) {
   std::unique_lock Guard(StreamsLock);
-  if (anyIsCapturing()) {
-    Postponed.emplace_back(toPointer(Memory), [this](void *Unused) { release(Unused); });
-    return;
-  }
-
-  // With one busy stream, the usual case, that stream can reuse the memory at once.
+  // With one busy stream, the usual case, that stream can reuse the memory at once. One that others
+  // have may begin a capture at any moment.
   Queue *Only = nullptr;
   unsigned Busy = 0;
   for (const auto &Live : Streams) {
@@ -279,12 +279,15 @@ void CudaDevice::releaseAfterAllStreams(Address Memory) {
       ++Busy;
     }
   }
-  if (Pool && Busy == 1) {
+  if (Pool && Busy == 1 && !Only->Exposed) {
     Api.check(Api.cuMemFreeAsync(Memory, Only->Handle), "cuMemFreeAsync");
     return;
   }
 
-  orderReleases();
+  if (anyIsCapturing() || !orderReleases()) {
+    Postponed.emplace_back(toPointer(Memory), [this](void *Unused) { release(Unused); });
+    return;
+  }
   Guard.unlock();
   if (Pool) {
     Api.check(Api.cuMemFreeAsync(Memory, Releases->Handle), "cuMemFreeAsync");
@@ -301,13 +304,12 @@ void CudaDevice::keepUntilIdle(std::shared_ptr<const void> Kept) noexcept {
     const RelaxedScope Current(*this);
     retryPostponed();
     std::unique_lock Guard(StreamsLock);
-    if (anyIsCapturing()) {
+    if (std::ranges::none_of(Streams, [](const auto &Live) { return queueOf(Live).isBusy(); }))
+      return;
+    if (anyIsCapturing() || !orderReleases()) {
       Postponed.push_back(std::move(Kept));
       return;
     }
-    if (std::ranges::none_of(Streams, [](const auto &Live) { return queueOf(Live).isBusy(); }))
-      return;
-    orderReleases();
     auto After = std::make_shared<CudaEvent>(*this, Releases, false, false);
     Guard.unlock();
     keepUntil(std::move(After), Kept);

@@ -231,6 +231,8 @@ PROCESS_TEST(Async, AGraphIsOneLaunchAndKeepsItsMemory) {
   };
   std::optional<graph<Values>> Recorded(Pipeline());
   fake::failNext("cuGraphInstantiateWithFlags", Result{999});
+  EXPECT_ERROR(driver, "cuGraphInstantiateWithFlags", Recorded->update(Pipeline()));
+  EXPECT_EQ(state().GraphsAlive, 1U);
   Recorded->update(Pipeline());
 
   const unsigned Launches = state().Launches, Waits = state().HostWaits;

@@ -451,6 +451,23 @@ PROCESS_TEST(Lending, SurvivesTheirCapture) {
   Api.cuGraphDestroy(Graph);
 }
 
+PROCESS_TEST(Lending, SparesACaptureThatBeginsDuringARelease) {
+  stream S;
+  auto Dropped = buffer<int>::zeroed(S, 1), Later = buffer<int>::zeroed(S, 1);
+  const int *Memory = Dropped.data();
+  const rt::cuda::Driver &Api = gpu().Api;
+  const auto Lent = reinterpret_cast<rt::cuda::StreamHandle>(S.native_handle());
+  state().AfterCaptureQuery = [&] {
+    Api.cuStreamBeginCapture(Lent, rt::cuda::CaptureMode::Relaxed);
+  };
+  Dropped = {};
+  rt::cuda::GraphHandle Graph = nullptr;
+  ASSERT_EQ(Api.cuStreamEndCapture(Lent, &Graph), Result::Success);
+  Api.cuGraphDestroy(Graph);
+  Later = {};
+  EXPECT_TRUE(fake::eventually([&] { return fake::runEverything(), !fake::isAllocated(Memory); }));
+}
+
 // After a fault the runtime waits for all streams, to reopen the guards of static variables.
 PROCESS_TEST(Lending, HidesNoFaultBehindTheirCapture) {
   static std::uint64_t Guard = 0;

@@ -92,6 +92,8 @@ struct State {
   bool HeapInUse = false;
   /// Whether another library is capturing a graph, and whether a call has spoilt that.
   bool Capturing = false, CaptureSpoilt = false;
+  /// Called once, just after `cuStreamIsCapturing` has its answer.
+  std::function<void()> AfterCaptureQuery;
 };
 
 State &state();

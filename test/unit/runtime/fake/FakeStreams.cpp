@@ -183,6 +183,8 @@ Result cuStreamIsCapturing(StreamHandle Stream, CaptureStatus *Status) {
     Stream = orDefault(Stream);
     require(Stream->Context, "question about a destroyed stream");
     *Status = !Stream->Capture ? None : Stream->Capture->Spoilt ? Invalidated : Active;
+    if (const auto Then = std::exchange(state().AfterCaptureQuery, nullptr))
+      Then();
   });
 }
 Result cuGraphInstantiateWithFlags(GraphExecHandle *Exec, GraphHandle Graph, unsigned long long) {
