@@ -131,8 +131,7 @@ std::optional<CountedLoop> countedLoop(const Loop &L) {
   // signed counter that went down would overflow.
   const CountedLoop &Found = Loop->Found;
   const auto *Step = dyn_cast<ConstantInt>(Found.Step);
-  const bool Ends = Found.Signed ? Loop->Next->hasNoSignedWrap() && (Found.Advances || !Step)
-                                 : Loop->Next->hasNoUnsignedWrap() && Found.Advances;
+  const bool Ends = Found.Signed && Loop->Next->hasNoSignedWrap() && (Found.Advances || !Step);
   if (!(Ends || (Step && Step->isOne())) ||
       !is_contained({CmpInst::ICMP_SLT, CmpInst::ICMP_ULT}, Loop->Relation))
     return std::nullopt;

@@ -28,6 +28,7 @@ struct CountedLoop {
   llvm::PHINode *Counter;
   llvm::ICmpInst *Test;
   llvm::Value *First, *End, *Step;
+  /// Otherwise the step is 1.
   bool Signed;
   /// The step is positive even if the loop is not entered.
   bool Advances;

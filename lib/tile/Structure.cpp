@@ -273,6 +273,18 @@ private:
     return unpack(Inner.Exits);
   }
 
+  /// The bounds and step of a signed loop with as many steps as an unsigned one. What
+  /// `tileiras` 13.3 and 13.5 make of an unsigned `for` that loads never ends.
+  Terms countFromZero(const Term &First, const Term &End) {
+    const TileType Wide(Kind::i64);
+    const Term Steps =
+        B.compute(Op::subtract, false, {End, B.compute(Op::min, false, {First, End})});
+    return {B.integer(Wide, 0),
+            B.compute(Op::min, false,
+                      {B.convert(Steps, Kind::u32, Kind::i64), B.integer(Wide, INT64_MAX)}),
+            B.integer(Wide, 1)};
+  }
+
   Outcome emitFor(const Loop &L, const CountedLoop &Counted, const Outcome &From) {
     BasicBlock &Header = *L.getHeader();
     // The operation does not give the counter's last value, so that is carried too where needed.
@@ -292,12 +304,14 @@ private:
     // The operation needs a positive step even if its range is empty.
     if (!Counted.Advances)
       Operands.back() = B.compute(Op::max, true, {Operands.back(), B.integer(Count, 1)});
+    const Term First = Operands.front();
+    if (!Counted.Signed)
+      Operands = countFromZero(First, Operands[1]);
     Operands.append(valuesOf(Inner.Carried, From));
     std::vector<Region> Body(1);
-    const Term Counter = B.define(Body[0].Arguments, Count);
+    const Term Index = B.define(Body[0].Arguments, Operands.front().Type);
     for (const PHINode *Phi : Inner.Carried)
       T.bind(*Phi, B.define(Body[0].Arguments, T.typeOf(*Phi)));
-    T.bind(*Counted.Counter, Counter);
     const auto EmitHeader = [&] {
       for (Instruction &I : make_range(Header.getFirstNonPHIIt(), Header.end()))
         if (!I.isTerminator() && !(&I == Counted.Test && I.hasOneUse()))
@@ -305,13 +319,16 @@ private:
     };
     within(Body[0], [&] {
       const SaveAndRestore Outer(Open, Inner);
+      T.bind(*Counted.Counter,
+             Counted.Signed
+                 ? Index
+                 : B.compute(Op::add, false, {First, B.convert(Index, Kind::u64, Count.Element)}));
       EmitHeader();
       return emitEach(Meetings.lookup(&Header), jump(edge(Header, *Counted.Body)));
     });
 
     T.moveTo(*Header.getTerminator());
-    Operation &For = B.add(code::For, Operands,
-                           Attributes().number(!Counted.Signed, Counted.Signed ? "" : "unsigned"));
+    Operation &For = B.add(code::For, Operands, Attributes().number(/*signed*/ 0));
     For.Regions = std::move(Body);
     std::vector<Definition> &Results = For.Results;
     for (const PHINode *Phi : Inner.Carried)

@@ -275,7 +275,8 @@ class Block:
         bits, bounds, carried = self.types[op.arguments[0]].bits, first + end + step, list(given)
         require(None not in bounds, "a bound is unspecified")
         require(signed(step[0], bits) > 0, "the step is not positive")
-        for i in range(*(each if op.words else signed(each, bits) for each in bounds)):
+        require(not op.words, "tileiras miscompiles an unsigned 'for'")
+        for i in range(*(signed(each, bits) for each in bounds)):
             carried = self.step(op, [[i % (1 << bits)], *carried])[1]
         return carried
 
