@@ -48,13 +48,38 @@ bool isUnderTool() {
 
 /// The driver's assembler is loaded late, so its static objects would be destroyed before any exit
 /// handler of ours could wait for it. The main thread's own objects go before all of those.
-struct StopAtExit {
-  ~StopAtExit() {
-    for (Specializer *Each : All)
-      Each->stop();
+class StopAtExit {
+public:
+  /// Does nothing on another thread.
+  static bool arm() noexcept {
+    if (::gettid() != ::getpid())
+      return false;
+    thread_local const StopAtExit First;
+    return true;
   }
-  std::vector<Specializer *> All;
+
+  static void add(Specializer &Started) {
+    auto *Added = new Entry{Started, Newest};
+    while (!Newest.compare_exchange_weak(Added->Older, Added)) {
+    }
+    arm();
+  }
+
+  ~StopAtExit() {
+    for (const Entry *Each = Newest; Each; Each = Each->Older)
+      Each->Started.stop();
+  }
+
+private:
+  struct Entry {
+    Specializer &Started;
+    Entry *Older;
+  };
+  static inline constinit std::atomic<Entry *> Newest = nullptr;
 };
+
+/// The main thread may leave all launches to others.
+[[maybe_unused]] const bool ArmedAtLoad = StopAtExit::arm();
 
 } // namespace
 
@@ -319,10 +344,7 @@ void Specializer::start(Held &Guard) {
   }
   ::pthread_sigmask(SIG_SETMASK, &Before, nullptr);
   stopAtExit();
-  if (::gettid() == ::getpid()) {
-    thread_local StopAtExit First;
-    First.All.push_back(this);
-  }
+  StopAtExit::add(*this);
   Progress.wait_for(Guard, LongestStart, [&] { return Running || Stopping; });
 }
 

@@ -457,6 +457,24 @@ SPECIAL_TEST(LetsAForkedChildExit) {
   EXPECT_TRUE(Kernel.warmUp(7));
 }
 
+// The driver's assembler adds its exit handlers when it first runs.
+SPECIAL_TEST(EndsBeforeTheAssemblerThoughOnlyOtherThreadsLaunch) {
+  static std::atomic<bool> Entered = false, Left = false;
+  state().OnAssemble = [] {
+    std::atexit([] {
+      if (!Left)
+        std::_Exit(1);
+    });
+    Entered = true;
+    std::this_thread::sleep_for(50ms);
+    Left = true;
+  };
+  std::thread([] {
+    for (Subject &Kernel = *new Subject; !Entered; std::this_thread::sleep_for(1ms))
+      Kernel.launch();
+  }).join();
+}
+
 SPECIAL_TEST(ForksNoChildWhileTheDriverAssembles) {
   static std::atomic<bool> Entered = false, Left = false;
   state().OnAssemble = [] {
