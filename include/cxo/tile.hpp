@@ -21,6 +21,7 @@
 #include <cxo/detail/tile/product.hpp>
 #include <cxo/detail/tile/reduce.hpp>
 #include <cxo/detail/tile/value.hpp>
+#include <cxo/error.hpp>
 #include <cxo/tensor.hpp>
 
 namespace cxo {

@@ -83,7 +83,39 @@ void normalize(const Loop &L) {
     Found.Test->eraseFromParent();
 }
 
+/// Looks through the operations that `tileiras` may find to change nothing.
+Value *sourceOf(Value *V) {
+  for (;;) {
+    const std::optional<Primitive> Step = primitiveAt(*V);
+    if (Step && is_contained({Op::broadcast, Op::reshape, Op::permute, Op::extract, Op::convert,
+                              Op::bit_cast},
+                             Step->Which))
+      V = (*Step)[0];
+    else if (isa<CastInst, FreezeInst>(V) ||
+             (isa<PHINode>(V) && cast<PHINode>(V)->getNumIncomingValues() == 1))
+      V = cast<Instruction>(V)->getOperand(0);
+    else
+      return V;
+  }
+}
+
+/// A tile of one value that no step changes, which `tileiras` makes ahead of the loop.
+bool isFixed(Value &V, const Loop &L) {
+  const std::optional<Primitive> Step = primitiveAt(V);
+  return L.isLoopInvariant(&V) ||
+         (Step && Step->Which == Op::splat && L.isLoopInvariant((*Step)[0]));
+}
+
 } // namespace
+
+bool carriesFreshValues(const Loop &L, function_ref<bool(const PHINode &)> IsExempt) {
+  SmallPtrSet<const Value *, 8> Taken;
+  Taken.insert_range(make_pointer_range(L.getHeader()->phis()));
+  return all_of(L.getHeader()->phis(), [&](const PHINode &Phi) {
+    Value *Next = sourceOf(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+    return IsExempt(Phi) || (!isFixed(*Next, L) && Taken.insert(Next).second);
+  });
+}
 
 void guardDivision(Instruction &Division) {
   if (!Division.isIntDivRem() || isSafeToSpeculativelyExecute(&Division))

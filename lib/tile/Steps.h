@@ -38,6 +38,10 @@ struct CountedLoop {
 /// Gives each loop the form that `countedLoop` knows, where it can.
 void normalizeLoops(llvm::Function &F);
 std::optional<CountedLoop> countedLoop(const llvm::Loop &L);
+/// Whether each step computes anew, and separately, every value that it passes to the next. The
+/// pipelines that `tileiras` 13.3 and 13.5 make of other loops give wrong results.
+bool carriesFreshValues(const llvm::Loop &L,
+                        llvm::function_ref<bool(const llvm::PHINode &)> IsExempt);
 /// If it divides integers, makes it divide by 1 where the result would be undefined.
 void guardDivision(llvm::Instruction &Division);
 /// Moves the computation of a scalar out of `L`, and returns whether `V` is now outside it.

@@ -251,7 +251,9 @@ private:
       return {};
     }
     const std::optional<CountedLoop> Counted = countedLoop(L);
-    Outcome Next = Counted ? emitFor(L, *Counted, From) : emitGeneralLoop(L, From);
+    const auto IsToken = [&](const PHINode &Phi) { return T.typeOf(Phi).Element == Kind::token; };
+    Outcome Next = Counted && carriesFreshValues(L, IsToken) ? emitFor(L, *Counted, From)
+                                                             : emitGeneralLoop(L, From);
     for (BasicBlock *Target : Blocks(Next.Targets))
       if (Open.L && !Open.L->contains(Target))
         Next = onPathsTo(Target, std::move(Next), [&](const Outcome &Edge) { return jump(Edge); });
@@ -273,16 +275,22 @@ private:
     return unpack(Inner.Exits);
   }
 
-  /// The bounds and step of a signed loop with as many steps as an unsigned one. What
-  /// `tileiras` 13.3 and 13.5 make of an unsigned `for` that loads never ends.
-  Terms countFromZero(const Term &First, const Term &End) {
+  /// The bounds and step of a signed `for` from 0 that takes the loop's steps. `tileiras` 13.3 and
+  /// 13.5 pipeline into an endless loop one that is unsigned, or near the ends of its type.
+  Terms rangeFromZero(const CountedLoop &Counted, const Term &First) {
+    const Term End = T.termOf(*Counted.End, First.Type);
+    Term Step = T.termOf(*Counted.Step, First.Type);
+    // The operation needs a positive step even if its range is empty.
+    if (!Counted.Advances)
+      Step = B.compute(Op::max, true, {Step, B.integer(First.Type, 1)});
+    const Term Last = B.compute(Op::max, Counted.Signed, {First, End});
+    if (Counted.Signed && First.Known == 0 && Step.Known == 1)
+      return {First, Last, Step};
     const TileType Wide(Kind::i64);
-    const Term Steps =
-        B.compute(Op::subtract, false, {End, B.compute(Op::min, false, {First, End})});
-    return {B.integer(Wide, 0),
-            B.compute(Op::min, false,
-                      {B.convert(Steps, Kind::u32, Kind::i64), B.integer(Wide, INT64_MAX)}),
-            B.integer(Wide, 1)};
+    const Term Span =
+        B.convert(B.compute(Op::subtract, false, {Last, First}), Kind::u32, Kind::i64);
+    return {B.integer(Wide, 0), B.compute(Op::min, false, {Span, B.integer(Wide, INT64_MAX)}),
+            B.convert(Step, Kind::u32, Kind::i64)};
   }
 
   Outcome emitFor(const Loop &L, const CountedLoop &Counted, const Outcome &From) {
@@ -298,15 +306,8 @@ private:
       if (&Phi != Counted.Counter || CounterLasts)
         Inner.Carried.push_back(&Phi);
 
-    const TileType Count = T.typeOf(*Counted.Counter);
-    Terms Operands = {From.Phis.lookup(Counted.Counter), T.termOf(*Counted.End, Count),
-                      T.termOf(*Counted.Step, Count)};
-    // The operation needs a positive step even if its range is empty.
-    if (!Counted.Advances)
-      Operands.back() = B.compute(Op::max, true, {Operands.back(), B.integer(Count, 1)});
-    const Term First = Operands.front();
-    if (!Counted.Signed)
-      Operands = countFromZero(First, Operands[1]);
+    const Term First = From.Phis.lookup(Counted.Counter);
+    Terms Operands = rangeFromZero(Counted, First);
     Operands.append(valuesOf(Inner.Carried, From));
     std::vector<Region> Body(1);
     const Term Index = B.define(Body[0].Arguments, Operands.front().Type);
@@ -319,10 +320,9 @@ private:
     };
     within(Body[0], [&] {
       const SaveAndRestore Outer(Open, Inner);
+      const Term Passed = B.convert(Index, Kind::u64, First.Type.Element);
       T.bind(*Counted.Counter,
-             Counted.Signed
-                 ? Index
-                 : B.compute(Op::add, false, {First, B.convert(Index, Kind::u64, Count.Element)}));
+             First.Known == 0 ? Passed : B.compute(Op::add, false, {First, Passed}));
       EmitHeader();
       return emitEach(Meetings.lookup(&Header), jump(edge(Header, *Counted.Body)));
     });

@@ -63,6 +63,11 @@ FunctionHandle TileEntries::load(const abi::Kernel &Kernel, const abi::TileCode 
            Gpu.Api.describe(Status));
   FunctionHandle Handle = nullptr;
   Gpu.check(Gpu.Api.cuModuleGetFunction(&Handle, Loaded, Kernel.Symbol), "cuModuleGetFunction");
+  // Only the cubin knows whether it has clusters of 16 blocks.
+  if (Code.Arch >= 90)
+    Gpu.check(
+        Gpu.Api.cuFuncSetAttribute(Handle, FunctionAttribute::NonPortableClusterSizeAllowed, 1),
+        "cuFuncSetAttribute");
   return Handle;
 }
 
