@@ -5,6 +5,7 @@
 #include "ir/Rewrite.h"
 #include "tile/Steps.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -99,21 +100,26 @@ Value *sourceOf(Value *V) {
   }
 }
 
-/// A tile of one value that no step changes, which `tileiras` makes ahead of the loop.
-bool isFixed(Value &V, const Loop &L) {
-  const std::optional<Primitive> Step = primitiveAt(V);
-  return L.isLoopInvariant(&V) ||
-         (Step && Step->Which == Op::splat && L.isLoopInvariant((*Step)[0]));
+/// What follows from the loop's variables. `tileiras` may compute anything else ahead of the loop.
+SetVector<const Value *> varyingIn(const Loop &L) {
+  SetVector<const Value *> Varying;
+  Varying.insert_range(make_pointer_range(L.getHeader()->phis()));
+  for (std::size_t Next = 0; Next < Varying.size(); ++Next)
+    for (const User *Each : Varying[Next]->users())
+      if (L.contains(cast<Instruction>(Each)))
+        Varying.insert(Each);
+  return Varying;
 }
 
 } // namespace
 
 bool carriesFreshValues(const Loop &L, function_ref<bool(const PHINode &)> IsExempt) {
+  const SetVector<const Value *> Varying = varyingIn(L);
   SmallPtrSet<const Value *, 8> Taken;
   Taken.insert_range(make_pointer_range(L.getHeader()->phis()));
   return all_of(L.getHeader()->phis(), [&](const PHINode &Phi) {
     Value *Next = sourceOf(Phi.getIncomingValueForBlock(L.getLoopLatch()));
-    return IsExempt(Phi) || (!isFixed(*Next, L) && Taken.insert(Next).second);
+    return IsExempt(Phi) || (Varying.contains(Next) && Taken.insert(Next).second);
   });
 }
 

@@ -276,7 +276,7 @@ private:
   }
 
   /// The bounds and step of a signed `for` from 0 that takes the loop's steps. `tileiras` 13.3 and
-  /// 13.5 pipeline into an endless loop one that is unsigned, or near the ends of its type.
+  /// 13.5 take the wrong steps in one that is unsigned, or near the ends of its type.
   Terms rangeFromZero(const CountedLoop &Counted, const Term &First) {
     const Term End = T.termOf(*Counted.End, First.Type);
     Term Step = T.termOf(*Counted.Step, First.Type);

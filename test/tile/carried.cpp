@@ -1,5 +1,5 @@
-// Loops of products whose variables go into the next step as copies of one another. `tileiras`
-// pipelines a `for` of that kind wrongly, so they must reach it as general loops.
+// Loops of products whose variables go into the next step as copies or as fixed values.
+// `tileiras` pipelines a `for` of that kind wrongly, so they must reach it as general loops.
 //
 // REQUIRES: tileiras
 // RUN: %cxo pipeline %s --arch sm_90 --stage lower | FileCheck %s --implicit-check-not='= for'
@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
-// CHECK-COUNT-4: = loop
+// CHECK-COUNT-5: = loop
 
 using matrix = cxo::tensor_view<const cxo::half, 2>;
 using sums = cxo::tile<float, 64, 64>;
-enum class form { rotated, scalars, lagging, twins };
+enum class form { rotated, scalars, lagging, twins, fixed };
 
 // `step(k, x)` adds the product number `k` to `x`.
 template <form Form, class V, class Step> V run(int steps, Step step) {
@@ -28,8 +28,11 @@ template <form Form, class V, class Step> V run(int steps, Step step) {
       p = std::exchange(q, p + q);
     } else if constexpr (Form == form::lagging) {
       t = std::exchange(s, step(k, s));
-    } else {
+    } else if constexpr (Form == form::twins) {
       t = s = step(k, s);
+    } else {
+      s = step(k, V(4));
+      t = V(5) - V(1);
     }
   return s * 3 + t + static_cast<float>(p * 100 + q);
 }
@@ -57,5 +60,6 @@ int main() {
   check.operator()<form::scalars>("scalars");
   check.operator()<form::lagging>("lagging");
   check.operator()<form::twins>("twins");
+  check.operator()<form::fixed>("fixed");
   return failures != 0;
 }
