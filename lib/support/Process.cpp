@@ -119,12 +119,17 @@ void recordStatus(int Status, ProcessResult &Result) {
 }
 
 /// Reads both pipes to their ends together, since a program blocks when either is full.
-void drain(const Pipe &Out, const Pipe &Err, ProcessResult &Result) {
+/// Gives up after `TimeLimit` seconds, unless that is 0.
+void drain(const Pipe &Out, const Pipe &Err, double TimeLimit, ProcessResult &Result) {
+  const Stopwatch Clock;
+  const int Patience = TimeLimit > 0 ? 100 : -1; // Milliseconds.
   std::array<pollfd, 2> Sources = {{{Out.readEnd(), POLLIN, 0}, {Err.readEnd(), POLLIN, 0}}};
   std::array<std::string *, 2> Sinks = {&Result.Stdout, &Result.Stderr};
   std::array<char, 16384> Buffer;
   while (Sources[0].fd >= 0 || Sources[1].fd >= 0) {
-    if (sys::RetryAfterSignal(-1, ::poll, Sources.data(), Sources.size(), -1) < 0)
+    Result.TimedOut = TimeLimit > 0 && Clock.seconds() > TimeLimit;
+    if (Result.TimedOut ||
+        sys::RetryAfterSignal(-1, ::poll, Sources.data(), Sources.size(), Patience) < 0)
       return;
     for (auto [Source, Sink] : zip_equal(Sources, Sinks)) {
       if (Source.revents == 0)
@@ -180,7 +185,9 @@ Expected<ProcessResult> runAndCapture(ArrayRef<std::string> Command,
   Err.closeWriteEnd();
 
   ProcessResult Result;
-  drain(Out, Err, Result);
+  drain(Out, Err, Options.TimeLimit, Result);
+  if (Result.TimedOut)
+    ::kill(*Child, SIGKILL);
   int Status = 0;
   if (sys::RetryAfterSignal(-1, ::waitpid, *Child, &Status, 0) < 0)
     return cannotRun(Command, errno);

@@ -15,7 +15,7 @@ struct ProcessResult {
   /// The name of the signal that ended the program, or empty.
   std::string Signal;
   std::string Stdout, Stderr;
-  /// From `supervise`: whether the time limit ended the program.
+  /// Whether the time limit ended the program.
   bool TimedOut = false;
   /// From `supervise`: the signal that asked us to stop, or 0. Tidy up, then `endBySignal`.
   int Interruption = 0;
@@ -32,7 +32,7 @@ struct ProcessOptions {
   std::vector<std::string> Environment;
   /// Gets both outputs as they come, in place of our stderr. Not for `runAndCapture`.
   std::function<void(llvm::StringRef)> OnOutput;
-  /// The seconds after which the program is killed, or 0 for no limit. Not for `runAndCapture`.
+  /// The seconds after which the program is killed, or 0 for no limit.
   double TimeLimit = 0;
 };
 

@@ -2,6 +2,7 @@
 #include "cache/Cache.h"
 #include "cubin/Cubin.h"
 #include "pipeline/Stage.h"
+#include "support/Error.h"
 #include "support/File.h"
 #include "support/Path.h"
 #include "support/Process.h"
@@ -18,6 +19,16 @@ namespace cxo {
 namespace {
 
 constexpr unsigned MostLogLines = 12;
+
+/// The seconds that one run may take, or 0 for any number. Some kernels keep `tileiras` for ever.
+Expected<unsigned> timeLimit() {
+  const StringRef Text = environment("CXO_TILEIRAS_TIMEOUT");
+  unsigned Seconds = 600;
+  if (!Text.empty() && Text.getAsInteger(10, Seconds))
+    return usageError("CXO_TILEIRAS_TIMEOUT is '" + Text +
+                      "', but must be a whole number of seconds, or 0 for no limit");
+  return Seconds;
+}
 
 std::vector<std::string> commandFor(const TileJob &Job, const toolchain::TileAssembler &Tool) {
   std::vector<std::string> Command = {Tool.Path, "--gpu-name=sm_" + std::to_string(Job.Code.Arch),
@@ -49,25 +60,37 @@ Diagnostic explain(const TileJob &Job, const ProcessResult &Result) {
   return Found;
 }
 
-Expected<std::string> runTileiras(const TileJob &Job, const toolchain::TileAssembler &Tool) {
+Diagnostic explainTimeOut(const TileJob &Job, unsigned Seconds) {
+  return {Severity::Error,
+          Job.Where,
+          "tileiras did not finish kernel '" + Job.KernelName + "' for sm_" +
+              std::to_string(Job.Code.Arch) + " in " + std::to_string(Seconds) + " s",
+          {{{}, "use smaller tiles or simpler loops, or give CXO_TILEIRAS_TIMEOUT more seconds"}}};
+}
+
+Expected<std::string> runTileiras(const TileJob &Job, const toolchain::TileAssembler &Tool,
+                                  unsigned Seconds) {
   Expected<TempFolder> Scratch = TempFolder::create();
   if (!Scratch)
     return Scratch.takeError();
+  const ProcessOptions Options = {
+      Scratch->path(), {"CUDA_HOME=" + Tool.Root}, {}, static_cast<double>(Seconds)};
   ProcessResult Result;
   for (const std::string *Input : {&Job.Bytecode, &Job.Located}) {
     if (Error Failure = writeFile(joinPath(Scratch->path(), "kernel.tilebc"), *Input))
       return Failure;
-    if (Error Failure =
-            runAndCapture(commandFor(Job, Tool), {Scratch->path(), {"CUDA_HOME=" + Tool.Root}, {}})
-                .moveInto(Result))
+    if (Error Failure = runAndCapture(commandFor(Job, Tool), Options).moveInto(Result))
       return Failure;
+    if (Result.TimedOut)
+      return make_error<RejectedPtx>(std::vector{explainTimeOut(Job, Seconds)});
     if (Result.succeeded())
       return readFile(joinPath(Scratch->path(), "kernel.cubin"));
   }
   return make_error<RejectedPtx>(std::vector{explain(Job, Result)});
 }
 
-Error assemble(TileJob &Job, const toolchain::TileAssembler &Tool, Observer *Watcher) {
+Error assemble(TileJob &Job, const toolchain::TileAssembler &Tool, unsigned Seconds,
+               Observer *Watcher) {
   Stage Assemble(Watcher, Job.File, "cubin", "sm_" + std::to_string(Job.Code.Arch));
   std::string Command = quoteCommand(commandFor(Job, Tool));
   cache::Key Key("tile");
@@ -79,7 +102,7 @@ Error assemble(TileJob &Job, const toolchain::TileAssembler &Tool, Observer *Wat
     Job.Code.Cubin = Saved->Content;
     return Error::success();
   }
-  if (Error Failure = runTileiras(Job, Tool).moveInto(Job.Code.Cubin))
+  if (Error Failure = runTileiras(Job, Tool, Seconds).moveInto(Job.Code.Cubin))
     return Failure;
   if (Reuses)
     cache::store(Key, Job.Code.Cubin);
@@ -104,12 +127,16 @@ Expected<std::vector<TileCode>> assembleTiles(std::vector<TileJob> Jobs, Observe
          {{{}, Help.str()}}}});
   }
 
+  Expected<unsigned> Seconds = timeLimit();
+  if (!Seconds)
+    return Seconds.takeError();
+
   std::mutex Lock;
   Error Failures = Error::success();
   DefaultThreadPool Workers(hardware_concurrency(isFollowed(Watcher) ? 1 : 0));
   for (TileJob &Job : Jobs)
     Workers.async([&] {
-      Error Outcome = assemble(Job, *Tool, Watcher);
+      Error Outcome = assemble(Job, *Tool, *Seconds, Watcher);
       const std::scoped_lock Guard(Lock);
       Failures = joinErrors(std::move(Failures), std::move(Outcome));
     });

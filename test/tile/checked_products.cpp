@@ -2,7 +2,7 @@
 // in an interpreter and on each device.
 //
 // REQUIRES: tileiras
-// RUN: %cxx -O1 %s -o %t && %run %t > /dev/null
+// RUN: %cxx -O1 %s -o %t && %run %t
 // RUN: env CXO_DEVICE=cpu %t > %t.json
 // RUN: env CXO_TILEIRAS=%S/Inputs/fake-tileiras %cxo pipeline %s --arch sm_90 --stage lower > %t.txt
 // RUN: %python %S/Inputs/interpret.py %t.txt %t.json | FileCheck %s
