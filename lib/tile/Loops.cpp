@@ -100,26 +100,54 @@ Value *sourceOf(Value *V) {
   }
 }
 
-/// What follows from the loop's variables. `tileiras` may compute anything else ahead of the loop.
-SetVector<const Value *> varyingIn(const Loop &L) {
-  SetVector<const Value *> Varying;
-  Varying.insert_range(make_pointer_range(L.getHeader()->phis()));
-  for (std::size_t Next = 0; Next < Varying.size(); ++Next)
-    for (const User *Each : Varying[Next]->users())
-      if (L.contains(cast<Instruction>(Each)))
-        Varying.insert(Each);
-  return Varying;
+bool isWithinStep(const Value &V, const Loop &L) {
+  const auto *Step = dyn_cast<Instruction>(&V);
+  return Step && L.contains(Step) && !(isa<PHINode>(Step) && Step->getParent() == L.getHeader());
+}
+
+/// `Variables`, and what one step computes from them.
+SetVector<const Value *> followingFrom(const auto &Variables, const Loop &L) {
+  SetVector<const Value *> Found(llvm::from_range, Variables);
+  for (std::size_t Next = 0; Next < Found.size(); ++Next)
+    for (const User *Each : Found[Next]->users())
+      if (isWithinStep(*Each, L))
+        Found.insert(Each);
+  return Found;
+}
+
+/// The operations that lead from a variable to its next value.
+SetVector<const Value *> recurrenceOf(const PHINode &Variable, const Loop &L) {
+  const SetVector<const Value *> Following = followingFrom(std::array{&Variable}, L);
+  SetVector<const Value *> Found;
+  const auto Add = [&](const Value *V) {
+    if (V != &Variable && Following.contains(V))
+      Found.insert(V);
+  };
+  Add(Variable.getIncomingValueForBlock(L.getLoopLatch()));
+  for (std::size_t Next = 0; Next < Found.size(); ++Next)
+    for_each(cast<Instruction>(Found[Next])->operand_values(), Add);
+  return Found;
 }
 
 } // namespace
 
 bool carriesFreshValues(const Loop &L, function_ref<bool(const PHINode &)> IsExempt) {
-  const SetVector<const Value *> Varying = varyingIn(L);
+  // `tileiras` may compute anything else ahead of the loop.
+  const SetVector<const Value *> Varying =
+      followingFrom(make_pointer_range(L.getHeader()->phis()), L);
   SmallPtrSet<const Value *, 8> Taken;
   Taken.insert_range(make_pointer_range(L.getHeader()->phis()));
   return all_of(L.getHeader()->phis(), [&](const PHINode &Phi) {
     Value *Next = sourceOf(Phi.getIncomingValueForBlock(L.getLoopLatch()));
     return IsExempt(Phi) || (Varying.contains(Next) && Taken.insert(Next).second);
+  });
+}
+
+bool recursApart(const Loop &L, function_ref<bool(const PHINode &)> IsTile) {
+  SmallPtrSet<const Value *, 16> Taken;
+  return all_of(make_filter_range(L.getHeader()->phis(), IsTile), [&](const PHINode &Phi) {
+    const SetVector<const Value *> Own = recurrenceOf(Phi, L);
+    return !Own.empty() && all_of(Own, [&](const Value *V) { return Taken.insert(V).second; });
   });
 }
 

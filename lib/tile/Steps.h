@@ -42,6 +42,10 @@ std::optional<CountedLoop> countedLoop(const llvm::Loop &L);
 /// pipelines that `tileiras` 13.3 and 13.5 make of other loops give wrong results.
 bool carriesFreshValues(const llvm::Loop &L,
                         llvm::function_ref<bool(const llvm::PHINode &)> IsExempt);
+/// Whether each tile that a step passes on follows from its own last value, by operations that
+/// serve no other tile in that way. LLVM cannot simplify tiles, but `tileiras` can, and might find
+/// any other to be a copy after all.
+bool recursApart(const llvm::Loop &L, llvm::function_ref<bool(const llvm::PHINode &)> IsTile);
 /// If it divides integers, makes it divide by 1 where the result would be undefined.
 void guardDivision(llvm::Instruction &Division);
 /// Moves the computation of a scalar out of `L`, and returns whether `V` is now outside it.

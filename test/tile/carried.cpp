@@ -1,4 +1,4 @@
-// Loops of products whose variables go into the next step as copies or as fixed values.
+// Loops of products whose variables go into the next step as copies, plain or not, or as fixed values.
 // `tileiras` pipelines a `for` of that kind wrongly, so they must reach it as general loops.
 //
 // REQUIRES: tileiras
@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
-// CHECK-COUNT-5: = loop
+// CHECK-COUNT-7: = loop
 
 using matrix = cxo::tensor_view<const cxo::half, 2>;
 using sums = cxo::tile<float, 64, 64>;
-enum class form { rotated, scalars, lagging, twins, fixed };
+enum class form { rotated, scalars, lagging, twins, scaled, entwined, fixed };
 
 // `step(k, x)` adds the product number `k` to `x`.
 template <form Form, class V, class Step> V run(int steps, Step step) {
@@ -30,6 +30,12 @@ template <form Form, class V, class Step> V run(int steps, Step step) {
       t = std::exchange(s, step(k, s));
     } else if constexpr (Form == form::twins) {
       t = s = step(k, s);
+    } else if constexpr (Form == form::scaled) {
+      s = step(k, s);
+      t = s * 1;
+    } else if constexpr (Form == form::entwined) {
+      s = step(k, s + t);
+      t = s * 1;
     } else {
       s = step(k, V(4));
       t = V(5) - V(1);
@@ -60,6 +66,8 @@ int main() {
   check.operator()<form::scalars>("scalars");
   check.operator()<form::lagging>("lagging");
   check.operator()<form::twins>("twins");
+  check.operator()<form::scaled>("scaled");
+  check.operator()<form::entwined>("entwined");
   check.operator()<form::fixed>("fixed");
   return failures != 0;
 }
