@@ -73,20 +73,21 @@ std::optional<Translation> translate(Function &Entry, const Facts &Assumed, Unit
   P.Name = K.Symbol;
   P.Where = K.Info.Where;
 
-  const TileHints &Given = *K.Info.Tile;
-  SmallVector<std::pair<StringRef, unsigned>> Hints = {
-      {"num_cta_in_cga", U.Device.Gpu->Number < ClusterArch ? 0 : Given.Cluster},
-      {"occupancy", Given.Occupancy},
-      {"num_worker_warps_per_cta", Given.Warps}};
-  erase_if(Hints, [](const auto &Hint) { return Hint.second == 0; });
-  if (!Hints.empty())
-    P.addHints(P.Hints, Hints);
-
   Translator T(Entry, U, P);
   if (U.Device.Gpu->Number < LowestArch)
     T.refuse("run on " + U.Device.name(), "tile kernels need sm_80 or later");
   Result.Arguments = T.takeArguments(Assumed);
   T.translateBody(Entry);
+
+  const TileHints &Given = *K.Info.Tile;
+  SmallVector<std::pair<StringRef, unsigned>> Hints = {
+      {"num_cta_in_cga",
+       U.Device.Gpu->Number >= ClusterArch && T.AllowsClusters ? Given.Cluster : 0},
+      {"occupancy", Given.Occupancy},
+      {"num_worker_warps_per_cta", Given.Warps}};
+  erase_if(Hints, [](const auto &Hint) { return Hint.second == 0; });
+  if (!Hints.empty())
+    P.addHints(P.Hints, Hints);
   return T.failed() ? std::nullopt : std::optional(std::move(Result));
 }
 

@@ -46,6 +46,8 @@ public:
   bool failed() const { return Failed; }
 
   Builder B;
+  /// False once there is a loop that `tileiras` 13.3 may never finish spreading over a cluster.
+  bool AllowsClusters = true;
 
 private:
   void findTileTypes(llvm::Function &F);

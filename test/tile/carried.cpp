@@ -14,7 +14,10 @@
 
 using matrix = cxo::tensor_view<const cxo::half, 2>;
 using sums = cxo::tile<float, 64, 64>;
-enum class form { rotated, scalars, lagging, twins, scaled, entwined, fixed };
+enum class form { rotated, scalars, lagging, twins, hidden, entwined, fixed };
+
+float hidden_copy(float x) { return x; }
+sums hidden_copy(const sums &x) { return ct::select(x > 0, x, x); }
 
 // `step(k, x)` adds the product number `k` to `x`.
 template <form Form, class V, class Step> V run(int steps, Step step) {
@@ -30,12 +33,12 @@ template <form Form, class V, class Step> V run(int steps, Step step) {
       t = std::exchange(s, step(k, s));
     } else if constexpr (Form == form::twins) {
       t = s = step(k, s);
-    } else if constexpr (Form == form::scaled) {
+    } else if constexpr (Form == form::hidden) {
       s = step(k, s);
-      t = s * 1;
+      t = hidden_copy(s);
     } else if constexpr (Form == form::entwined) {
       s = step(k, s + t);
-      t = s * 1;
+      t = hidden_copy(s);
     } else {
       s = step(k, V(4));
       t = V(5) - V(1);
@@ -66,7 +69,7 @@ int main() {
   check.operator()<form::scalars>("scalars");
   check.operator()<form::lagging>("lagging");
   check.operator()<form::twins>("twins");
-  check.operator()<form::scaled>("scaled");
+  check.operator()<form::hidden>("hidden");
   check.operator()<form::entwined>("entwined");
   check.operator()<form::fixed>("fixed");
   return failures != 0;

@@ -23,8 +23,17 @@ CHOICES = {
         "TILE = TILE + TILE;",
         "TILE = TILE + SCALAR;",
         "TILE = TILE * 1;",
+        "TILE = TILE * 0 + TILE;",
+        "TILE = ct::max(TILE, TILE);",
+        "TILE = ct::select(sums(1) > 0, TILE, TILE);",
+        "TILE = ct::transpose(ct::transpose(TILE));",
         "TILE = TILE;",
         "TILE -= most;",
+        "t = ct::mma(left(INDEX), ct::transpose(right(INDEX)), t);",
+        "u = ct::max(u, TILE);",
+        "c.store(TILE);",
+        "t += c.load();",
+        "for (int j = 0; j < (SCALAR & 1); ++j) u = ct::mma(left(j), right(k), u);",
         "most = ct::max(most, ct::reduce_max<1>(TILE));",
         "SCALAR = SCALAR + SCALAR;",
         "SCALAR = SCALAR;",
@@ -33,6 +42,7 @@ CHOICES = {
         "if (CONDITION) { STATEMENT }",
         "if (CONDITION) { STATEMENT } else { STATEMENT }",
     ],
+    "HINT": ["", "", ", cxo::tile_occupancy(2)", ", cxo::tile_cluster(2)"],
     "CONDITION": ["k & 1", "k == 0", "k + 1 == n", "SCALAR > k", "n > 2", "k >= n / 2"],
     "INDEX": ["k", "k", "(k + 1) & 7", "SCALAR & 7"],
     "TILE": ["s", "t", "u"],
@@ -40,7 +50,7 @@ CHOICES = {
 }
 
 KERNEL = """
-[[cxo::tile_kernel, cxo::tile_aligned]] void kernel{seed}(matrix a, output c, int n) {{
+[[cxo::tile_kernel, cxo::tile_aligned{hint}]] void kernel{seed}(matrix a, output c, int n) {{
   const auto left = [&](int k) {{ return ct::load<64, 64>(a, {{c.index(0), k}}); }};
   const auto right = [&](int k) {{ return ct::load<64, 64>(a, {{k, c.index(1)}}); }};
   sums s = {start}, t(1), u(3);
@@ -88,6 +98,7 @@ def kernel(seed: int) -> str:
     rng.shuffle(body)
     return KERNEL.format(
         seed=seed,
+        hint=expand("HINT", rng),
         start=rng.choice(["sums()", "sums(2)", "c.load()"]),
         head=rng.choice(HEADS),
         body=expand("\n    ".join(body), rng),
