@@ -253,9 +253,9 @@ private:
     const std::optional<CountedLoop> Counted = countedLoop(L);
     const auto IsToken = [&](const PHINode &Phi) { return T.typeOf(Phi).Element == Kind::token; };
     const auto IsTile = [&](const PHINode &Phi) { return !T.typeOf(Phi).Extents.empty(); };
-    const bool Plain = L.getLoopLatch() && carriesFreshValues(L, IsToken) && recursApart(L, IsTile);
-    T.AllowsClusters &= Plain;
-    Outcome Next = Counted && Plain ? emitFor(L, *Counted, From) : emitGeneralLoop(L, From);
+    const bool IsFor = Counted && carriesFreshValues(L, IsToken) && recursApart(L, IsTile);
+    T.AllowsClusters &= IsFor;
+    Outcome Next = IsFor ? emitFor(L, *Counted, From) : emitGeneralLoop(L, From);
     for (BasicBlock *Target : Blocks(Next.Targets))
       if (Open.L && !Open.L->contains(Target))
         Next = onPathsTo(Target, std::move(Next), [&](const Outcome &Edge) { return jump(Edge); });

@@ -46,7 +46,8 @@ public:
   bool failed() const { return Failed; }
 
   Builder B;
-  /// False once there is a loop that `tileiras` 13.3 may never finish spreading over a cluster.
+  /// False once there is a general loop. With a cluster, `tileiras` 13.3 gives some of those wrong
+  /// results, and never finishes others.
   bool AllowsClusters = true;
 
 private:

@@ -1,4 +1,4 @@
-"""Writes random loops of matrix products, which `tileiras` pipelines: random_products.py SEED COUNT.
+"""Writes random loops of products, which `tileiras` pipelines: random_products.py SEED COUNT.
 
 The program compares the default device with the CPU device. Its numbers are small and whole, so
 the order of a sum does not matter.
