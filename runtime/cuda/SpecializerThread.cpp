@@ -69,7 +69,13 @@ void Specializer::work() {
         JoinJob();
         Guard.lock();
       } else if (!Jobs.empty() && !Building) {
+        Guard.unlock(); // The gate comes first, so that no launch waits for a fork.
         NoForks.lock();
+        Guard.lock();
+        if (Stopping || Jobs.empty()) {
+          NoForks.unlock();
+          continue;
+        }
         Job = std::async(std::launch::async, &Specializer::runJob, this);
         Building = true;
       } else if (std::ranges::any_of(Timers, &Timer::Recorded)) {
