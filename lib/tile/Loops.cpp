@@ -105,13 +105,39 @@ bool isWithinStep(const Value &V, const Loop &L) {
   return Step && L.contains(Step) && !(isa<PHINode>(Step) && Step->getParent() == L.getHeader());
 }
 
-/// `Variables`, and what one step computes from them.
-SetVector<const Value *> followingFrom(const auto &Variables, const Loop &L) {
+bool isMadeOfConstants(Value *Tile) {
+  SetVector<Value *> Parts;
+  Parts.insert(Tile);
+  for (std::size_t Next = 0; Next < Parts.size(); ++Next) {
+    if (const std::optional<Primitive> Step = primitiveAt(*Parts[Next]); Step && !Step->isAccess())
+      Parts.insert_range(Step->Call->operand_values());
+    else if (!isa<Constant>(Parts[Next]))
+      return false;
+  }
+  return true;
+}
+
+/// Whether `tileiras` might find that the result does not depend on this operand.
+bool mayBeDropped(const Use &Operand) {
+  const std::optional<Primitive> Step = primitiveAt(*Operand.getUser());
+  if (!Step)
+    return false;
+  if (Step->Which == Op::select)
+    return Operand.getOperandNo() == Primitive::FirstOperand || isMadeOfConstants((*Step)[0]);
+  if (Step->Which <= Op::add || Step->Which > Op::greater_equal || Step->size() != 2 ||
+      isFloat(Step->Type.Element))
+    return false;
+  Value *Left = (*Step)[0], *Right = (*Step)[1];
+  return Left == Right || isMadeOfConstants(Left) || isMadeOfConstants(Right);
+}
+
+/// `Variables`, and what one step computes from them: with `Surely`, however it is simplified.
+SetVector<const Value *> followingFrom(const auto &Variables, const Loop &L, bool Surely = false) {
   SetVector<const Value *> Found(llvm::from_range, Variables);
   for (std::size_t Next = 0; Next < Found.size(); ++Next)
-    for (const User *Each : Found[Next]->users())
-      if (isWithinStep(*Each, L))
-        Found.insert(Each);
+    for (const Use &Each : Found[Next]->uses())
+      if (isWithinStep(*Each.getUser(), L) && !(Surely && mayBeDropped(Each)))
+        Found.insert(Each.getUser());
   return Found;
 }
 
@@ -146,8 +172,9 @@ bool carriesFreshValues(const Loop &L, function_ref<bool(const PHINode &)> IsExe
 bool recursApart(const Loop &L, function_ref<bool(const PHINode &)> IsTile) {
   SmallPtrSet<const Value *, 16> Taken;
   return all_of(make_filter_range(L.getHeader()->phis(), IsTile), [&](const PHINode &Phi) {
-    const SetVector<const Value *> Own = recurrenceOf(Phi, L);
-    return !Own.empty() && all_of(Own, [&](const Value *V) { return Taken.insert(V).second; });
+    return followingFrom(std::array{&Phi}, L, /*Surely=*/true)
+               .contains(Phi.getIncomingValueForBlock(L.getLoopLatch())) &&
+           all_of(recurrenceOf(Phi, L), [&](const Value *V) { return Taken.insert(V).second; });
   });
 }
 

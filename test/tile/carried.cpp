@@ -10,14 +10,14 @@
 #include <utility>
 #include <vector>
 
-// CHECK-COUNT-7: = loop
+// CHECK-COUNT-9: = loop
 
 using matrix = cxo::tensor_view<const cxo::half, 2>;
 using sums = cxo::tile<float, 64, 64>;
-enum class form { rotated, scalars, lagging, twins, hidden, entwined, fixed };
+enum class form { rotated, scalars, lagging, twins, hidden, entwined, same_arms, known_arm, fixed };
 
-float hidden_copy(float x) { return x; }
-sums hidden_copy(const sums &x) { return ct::select(x > 0, x, x); }
+float choose(float sign, float x, float y) { return sign > 0 ? x : y; }
+sums choose(const sums &sign, const sums &x, const sums &y) { return ct::select(sign > 0, x, y); }
 
 // `step(k, x)` adds the product number `k` to `x`.
 template <form Form, class V, class Step> V run(int steps, Step step) {
@@ -35,10 +35,16 @@ template <form Form, class V, class Step> V run(int steps, Step step) {
       t = s = step(k, s);
     } else if constexpr (Form == form::hidden) {
       s = step(k, s);
-      t = hidden_copy(s);
+      t = choose(s, s, s);
     } else if constexpr (Form == form::entwined) {
       s = step(k, s + t);
-      t = hidden_copy(s);
+      t = choose(s, s, s);
+    } else if constexpr (Form == form::same_arms) {
+      s = step(k, s);
+      t = choose(t, s, s);
+    } else if constexpr (Form == form::known_arm) {
+      s = step(k, s);
+      t = choose(V(1), s, t);
     } else {
       s = step(k, V(4));
       t = V(5) - V(1);
@@ -71,6 +77,8 @@ int main() {
   check.operator()<form::twins>("twins");
   check.operator()<form::hidden>("hidden");
   check.operator()<form::entwined>("entwined");
+  check.operator()<form::same_arms>("the same arms");
+  check.operator()<form::known_arm>("a known arm");
   check.operator()<form::fixed>("fixed");
   return failures != 0;
 }
